@@ -1,0 +1,35 @@
+"""Spoken-digit recognition: `Recognizer.load().recognize("clip.wav")`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from warpword.model.audio import Limits
+    from warpword.model.errors import WarpwordError
+    from warpword.model.grammar import Grammar, learn_pairs
+    from warpword.model.recognizer import Recognizer
+    from warpword.model.result import Result
+    from warpword.model.stream import Stream, Timeouts
+
+__all__ = [
+    "Grammar", "Limits", "Recognizer", "Result", "Stream", "Timeouts", "WarpwordError",
+    "learn_pairs",
+]  # fmt: skip
+
+_MODULES = {
+    "Grammar": "grammar",
+    "Limits": "audio",
+    "Recognizer": "recognizer",
+    "Result": "result",
+    "Stream": "stream",
+    "Timeouts": "stream",
+    "WarpwordError": "errors",
+    "learn_pairs": "grammar",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `warpword --help` loads none of the libraries."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'warpword' has no attribute {name!r}")
+    return getattr(import_module(f"warpword.model.{_MODULES[name]}"), name)
