@@ -1,0 +1,80 @@
+"""Energies of a batch as a torch function, on either path."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from warpword.model.dtw import BackendName, torch_path
+from warpword.model.graph import Graph
+
+
+def energies(
+    distances: Tensor,
+    lengths: Sequence[int],
+    springs: Tensor,
+    graphs: Sequence[Graph],
+    *,
+    temperature: float,
+    dtw: BackendName = "numba",
+) -> Tensor:
+    """Each clip's energy in its own graph, (clips,); infinite where it has no path.
+
+    `distances` is (frames, units) with the clips end to end, so unequal lengths need no padding.
+    """
+    if dtw == "numba":
+        result = _NumbaEnergies.apply(distances.cpu(), springs.cpu(), lengths, graphs, temperature)
+        return result.to(distances.device)
+    (row,) = deque(torch_path.rows(distances, lengths, springs, graphs, temperature), maxlen=1)
+    return _finish(row, graphs, temperature)
+
+
+def _finish(row: Tensor, graphs: Sequence[Graph], temperature: float) -> Tensor:
+    final = np.concatenate([graph.final for graph in graphs])
+    clip = np.repeat(np.arange(len(graphs)), [len(graph.final) for graph in graphs])
+    ends = row + torch.as_tensor(final, device=row.device)
+    groups = torch.as_tensor(clip, device=row.device)
+    return torch_path.soft_minimum(ends, groups, len(graphs), temperature)
+
+
+class _NumbaEnergies(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        distances: Tensor,
+        springs: Tensor,
+        lengths: Sequence[int],
+        graphs: Sequence[Graph],
+        temperature: float,
+    ) -> Tensor:
+        from warpword.model.dtw import numba_path
+
+        clips = np.split(distances.detach().contiguous().numpy(), np.cumsum(lengths)[:-1])
+        ctx.problems = [
+            (clip, springs.detach().numpy(), graph, temperature)
+            for clip, graph in zip(clips, graphs, strict=True)
+        ]
+        ctx.tables = [numba_path.forward(*problem) for problem in ctx.problems]
+        row = torch.from_numpy(np.concatenate([table[-1] for table in ctx.tables]))
+        with torch.enable_grad():
+            result = _finish(row.requires_grad_(), graphs, temperature)
+            (shares,) = torch.autograd.grad(result, row, torch.ones_like(result))
+        ctx.shares = shares.split([len(graph.final) for graph in graphs])
+        return result.detach()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        from warpword.model.dtw import numba_path
+
+        alignments, moves = [], []
+        for problem, table, shares, factor in zip(
+            ctx.problems, ctx.tables, ctx.shares, gradient.tolist(), strict=True
+        ):
+            alignment, used = numba_path.backward(*problem, table, shares.numpy())
+            alignments.append(factor * alignment)
+            moves.append(factor * used)
+        to_springs = torch.from_numpy(np.sum(moves, 0))
+        return torch.from_numpy(np.concatenate(alignments)), to_springs, None, None, None

@@ -1,0 +1,66 @@
+"""What a model has templates for, and where each template's units lie."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+ENGLISH_DIGITS = {word: str(digit) for digit, word in enumerate(DIGIT_WORDS)} | {"oh": "0"}
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """Entries are numbered: the words, then the background, then the filler's sounds.
+
+    A unit is one position of one template; units are numbered in the order of `lengths`.
+    """
+
+    words: tuple[str, ...]
+    digits: tuple[str, ...]  # for each word, the digit it stands for, or ""
+    sounds: tuple[str, ...]
+    lengths: tuple[tuple[int, ...], ...]  # for each entry, the lengths of its templates
+
+    def __post_init__(self) -> None:
+        if (
+            not self.words
+            or len(self.digits) != len(self.words)
+            or not set(self.digits) <= {"", *"0123456789"}
+            or len(self.lengths) != len(self.words) + 1 + len(self.sounds)
+            or any(min(lengths, default=0) < 1 for lengths in self.lengths)
+        ):
+            raise ValueError("the words, digits and templates do not agree")
+
+    @property
+    def background(self) -> int:
+        return len(self.words)
+
+    @property
+    def filler(self) -> range:
+        return range(self.background + 1, len(self.lengths))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.words, "[background]", *(f"[{sound}]" for sound in self.sounds))
+
+    def entries(self, word: str) -> list[int]:
+        """The words that a transcript's word may be, in any case; "0" is "zero" or "oh"."""
+        return self._entries.get(word.casefold(), [])
+
+    @cached_property
+    def _entries(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for entry, (word, digit) in enumerate(zip(self.words, self.digits, strict=True)):
+            for name in {word.casefold(), digit} - {""}:
+                found.setdefault(name, []).append(entry)
+        return found
+
+    @cached_property
+    def units(self) -> tuple[range, ...]:
+        """For each entry, the units of all its templates."""
+        spans, first = [], 0
+        for lengths in self.lengths:
+            spans.append(range(first, first := first + sum(lengths)))
+        return tuple(spans)
+
+    @property
+    def unit_count(self) -> int:
+        return self.units[-1].stop
