@@ -1,0 +1,92 @@
+"""Fit a model's confidence to held-out speech, clean and degraded, and to other sounds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from warpword.model import confidence
+from warpword.model.audio import RATE_HZ
+from warpword.model.confidence import Evidence
+from warpword.model.modelfile import Calibration, Model
+from warpword.model.recognizer import Recognizer
+from warpword.training import augment
+from warpword.training.data import Clip
+from warpword.training.dataset import AudioStore
+from warpword.training.evaluation import expected
+from warpword.training.lexicon import Lexicon
+
+WIDE = Calibration(temperature=3, filler_cost=6)  # for a beam that covers any likely fit
+MAX_CLIPS = 3000
+MAX_OTHER_WORDS = 5  # a longer sentence is never mistaken for a reading
+LABEL_NOISE = 0.004  # a few mislabelled clips must not lower every confidence
+PRIOR_WEIGHT = 2.0  # holds a fit on few clips near the defaults
+REFUSED_SHARE = 0.05
+THRESHOLD_RANGE = (0.7, 0.9)
+
+
+class Trial(NamedTuple):
+    evidence: Evidence
+    said: tuple[int, ...] | None
+    clean: bool
+
+
+def _best(trial: Trial, calibration: Calibration) -> tuple[float, bool]:
+    """The best reading's confidence, and whether it is right."""
+    reading = trial.evidence.allowed[0]
+    share = confidence.probabilities(trial.evidence, calibration)[0]
+    return confidence.reading_confidence(reading, share, calibration), reading.symbols == trial.said
+
+
+def _trials(
+    model: Model, clips: Sequence[Clip], store: AudioStore, channel: augment.Channel
+) -> list[Trial]:
+    recognizer, lexicon = Recognizer(replace(model, calibration=WIDE)), Lexicon(model.inventory)
+    reader, rng, trials = recognizer.reader, np.random.default_rng(0), []
+    grammar = recognizer.grammar("words")
+    for index in rng.permutation(len(clips))[:MAX_CLIPS]:
+        words, samples = clips[index].words, store[clips[index].path]
+        said = expected(recognizer, grammar, words)
+        if lexicon.is_ambiguous(words) or (not said and len(words) > MAX_OTHER_WORDS):
+            continue
+        cases = [(samples, said, True), (channel(rng, augment.respeak(rng, samples)), said, False)]
+        if rng.random() < 0.2:
+            cases.append((channel(rng, channel.noise(rng, 2 * RATE_HZ)), None, False))
+        for audio, answer, clean in cases:
+            evidence = reader.evidence(reader.distances(audio), grammar)
+            if evidence.allowed:
+                trials.append(Trial(evidence, answer, clean))
+    return trials
+
+
+def calibrate(
+    model: Model, clips: Sequence[Clip], store: AudioStore, channel: augment.Channel
+) -> Calibration:
+    """Maximise the likelihood of which best readings were right, then set the threshold."""
+    trials, default = _trials(model, clips, store, channel), Calibration()
+
+    def candidate(steps: np.ndarray) -> Calibration:
+        temperature, filler, error = steps.tolist()
+        return Calibration(
+            temperature=round(default.temperature * 2**temperature, 3),
+            filler_cost=round(4 * filler, 3),
+            word_error=round(default.word_error * 4**error, 5),
+        )
+
+    def surprise(steps: np.ndarray) -> float:
+        calibration = candidate(steps)
+        sure, right = np.array([_best(trial, calibration) for trial in trials]).reshape(-1, 2).T
+        chance = np.where(right, sure, 1 - sure) * (1 - LABEL_NOISE) + LABEL_NOISE / 2
+        return -np.log(chance).sum() + PRIOR_WEIGHT * steps @ steps
+
+    options = {"initial_simplex": np.eye(4, 3) / 2, "xatol": 0.02, "fatol": 0.05}
+    fit = minimize(
+        surprise, np.zeros(3), method="Nelder-Mead", bounds=[(-2, 2)] * 3, options=options
+    )
+    fitted = candidate(fit.x)
+    # As strict as it can be while refusing few clean clips that it reads correctly.
+    wanted = [_best(trial, fitted) for trial in trials if trial.clean and trial.said]
+    strictest = np.quantile([sure for sure, right in wanted if right] or [0], REFUSED_SHARE)
+    return replace(fitted, min_confidence=round(float(np.clip(strictest, *THRESHOLD_RANGE)), 2))

@@ -1,0 +1,128 @@
+"""From labelled clips to a calibrated model file."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import distributed
+
+from warpword.model.errors import DataError
+from warpword.model.modelfile import Model, save_model
+from warpword.model.recognizer import Recognizer
+from warpword.training import augment, dataset
+from warpword.training.batches import Examples
+from warpword.training.calibration import calibrate
+from warpword.training.data import Clip
+from warpword.training.evaluation import evaluate
+from warpword.training.lexicon import Lexicon, new_inventory
+from warpword.training.losses import Objective
+from warpword.training.network import Network
+from warpword.training.report import as_text
+from warpword.training.trainer import Options, Trainer, process
+
+FEW_SPEAKERS = 10  # with fewer, a held-out voice is too much to leave unlearned
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def process_group(device: str) -> Iterator[None]:
+    """Join the other processes, where torchrun started several."""
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+        yield
+        return
+    if device == "cuda":
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    distributed.init_process_group("nccl" if device == "cuda" else "gloo")
+    if process()[0]:
+        logging.getLogger("warpword").setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def _lexicon(
+    clips: Sequence[Clip],
+    words: Sequence[str] | None,
+    digit_words: Sequence[str] | None,
+    init: Model | None,
+) -> Lexicon:
+    vocabulary = dataset.choose_vocabulary(clips, words, digit_words)
+    lexicon = Lexicon(new_inventory(vocabulary, filler=False))
+    others = not all(lexicon.covers(clip.words) for clip in clips)
+    if others or (init and init.inventory.sounds):
+        return Lexicon(new_inventory(vocabulary, filler=True))
+    return lexicon
+
+
+def _drawer(clips: Sequence[Clip], store: dataset.AudioStore) -> augment.Draw | None:
+    return (lambda rng: store.halves(clips[rng.integers(len(clips))].path)) if clips else None
+
+
+def train(
+    clips: Sequence[Clip],
+    out: Path,
+    options: Options,
+    *,
+    init: Model | None = None,
+    words: Sequence[str] | None = None,
+    digit_words: Sequence[str] | None = None,
+    noise: Sequence[Clip] = (),
+    rooms: Sequence[Clip] = (),
+) -> None:
+    """Train on all but a validation set, calibrate on that, and write the model to `out`.
+
+    Clips with no text join `noise`, which is mixed into speech and also heard alone.
+    """
+    if out.is_dir():
+        raise DataError(f"{out} is a folder; name the model file to write")
+    store = dataset.AudioStore()
+    clips = store.check([*(clip for clip in clips if clip.split != "test"), *noise])
+    noise, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
+    lexicon = _lexicon(clips, words, digit_words, init)
+    log.info(dataset.describe(clips, lexicon.inventory.words))
+    training, validation = dataset.hold_out(clips, options.seed)
+    room = _drawer(store.check(rooms), store)
+    heard, unheard = ([c for c in noise if (c.split == "validation") == held] for held in (0, 1))
+    voices = _drawer([clip for clip in training if not lexicon.covers(clip.words)], store)
+    channel = augment.Channel(_drawer(heard, store), room, voices)
+
+    torch.manual_seed(options.seed)
+    architecture = init.architecture if init else options.architecture
+    network = Network(architecture, lexicon)
+    if init:
+        network.start_from(init)
+    checkpoints = [out.with_name(f"{out.name}.{stage}.checkpoint") for stage in (1, 2)]
+
+    def fit(network: Network, clips: Sequence[Clip], options: Options, checkpoint: Path) -> Network:
+        trainer = Trainer(network, Objective(lexicon, options.loss, options.dtw), options)
+        taught, held = (
+            Examples(part, store, channel, architecture) for part in (clips, validation)
+        )
+        return trainer.fit(taught, held, checkpoint)
+
+    network = fit(network, training, options, checkpoints[0])
+    if leader := process()[0] == 0:
+        model = network.to_model()
+        trying = augment.Channel(_drawer(unheard or heard, store), room, voices)
+        model = replace(model, calibration=calibrate(model, validation, store, trying))
+        recognizer = Recognizer(model)
+        summary = evaluate(recognizer, validation, recognizer.grammar("words"))
+        log.info("on the validation set:\n%s", as_text(summary))
+    learned = {clip.speaker for clip in training}
+    if len(learned) < FEW_SPEAKERS and any(clip.speaker not in learned for clip in validation):
+        log.info("there are few speakers, so training goes on with the held-out ones too")
+        brief = replace(options, epochs=-(-options.epochs // 3))
+        network = fit(network.train().requires_grad_(), clips, brief, checkpoints[1])
+        if leader:
+            model = replace(network.to_model(), calibration=model.calibration)
+    if leader:
+        save_model(model, out)
+        for checkpoint in checkpoints:
+            checkpoint.unlink(missing_ok=True)
+        log.info("wrote %s", out)

@@ -1,0 +1,1 @@
+"""What rebuilds the bundled model: synthetic speech and the training stages."""

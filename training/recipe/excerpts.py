@@ -1,0 +1,59 @@
+"""Cut words out of connected speech by forced alignment, to be heard on their own.
+
+Without them, nearly every short clip in training would be a digit or one of twenty commands.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import soundfile
+from tqdm import tqdm
+
+from warpword.model import graph
+from warpword.model.architecture import FRAME_SAMPLES
+from warpword.model.audio import RATE_HZ, load_audio
+from warpword.model.recognizer import Recognizer
+from warpword.training.data import Clip
+from warpword.training.lexicon import Lexicon
+
+MIN_DIGIT_FRAMES, MIN_OTHER_FRAMES = 11, 15
+MAX_REPEATS = 3  # of a word outside the vocabulary
+MAX_FRAME_REGRET = 1.0  # how much worse than the unconstrained search an alignment may fit
+
+
+def cut_words(recognizer: Recognizer, clips: Sequence[Clip], folder: Path) -> list[Clip]:
+    """Write the longer words of `clips` to `folder`, each a clip with model-labelled edges."""
+    folder.mkdir(parents=True, exist_ok=True)
+    reader, inventory = recognizer.reader, recognizer.model.inventory
+    lexicon, counts, cuts = Lexicon(inventory), Counter[str](), list[Clip]()
+    for clip in tqdm(random.Random(0).sample(clips, len(clips)), "aligning", disable=None):
+        transcript = [lexicon.spellings(word) for word in clip.words]
+        if len(transcript) < 2 or not all(transcript):
+            continue
+        samples = load_audio(clip.path)
+        distances = reader.distances(samples)
+        search = reader.search(graph.chain(inventory, transcript), reader.symbols, 0)
+        readings = search.readings(distances, 1.0)
+        regret = readings[0].energy - reader.unconstrained(distances)[0].energy if readings else 1e9
+        if regret > MAX_FRAME_REGRET * len(distances):
+            continue
+        spans: list[list[int]] = []
+        for segment in readings[0].segments:
+            if segment.node < len(transcript):  # a chain's first nodes lie between its words
+                spans.append([segment.start, segment.end])
+            spans[-1][1] = segment.end
+        for word, (start, end) in zip(clip.words, spans, strict=True):
+            if lexicon.covers([word]):
+                wanted = end - start >= MIN_DIGIT_FRAMES
+            else:
+                wanted = end - start >= MIN_OTHER_FRAMES and counts[word] < MAX_REPEATS
+                wanted = wanted and not lexicon.is_ambiguous([word])
+            if wanted:
+                counts[word] += 1
+                path = folder / f"{len(cuts):05}.wav"
+                cut = samples[start * FRAME_SAMPLES : (end + 1) * FRAME_SAMPLES]
+                soundfile.write(path, cut.clip(-1, 1), RATE_HZ)
+                cuts.append(Clip(path, word, clip.speaker, clip.split))
+    return cuts

@@ -1,0 +1,94 @@
+"""Text-to-speech engines. Each turns a phrase into samples and their rate, in a random voice."""
+
+import io
+import json
+import random
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import soundfile
+from huggingface_hub import hf_hub_download
+
+Speech = tuple[np.ndarray, int]
+
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+KOKORO_RATE_HZ = 24_000
+PIPER_VOICES = (
+    "en/en_US/john/medium/en_US-john-medium.onnx",
+    "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+)
+FLITE_VOICES = ("awb", "rms", "slt", "kal16")
+ESPEAK_ACCENTS = ("en-us", "en-gb", "en-gb-scotland", "en-029", "en-gb-x-rp", "en-gb-x-gbclan")
+ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "klatt", "klatt2")
+
+
+def _output(*command: str) -> bytes:
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def _phonemes(text: str, accent: str) -> str:
+    clauses = _output("espeak-ng", "-q", "--ipa", "-v", accent, text).decode().splitlines()
+    return ", ".join(clause.strip() for clause in clauses if clause.strip()) + text[-1]
+
+
+@cache
+def _session(repository: str, name: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(hf_hub_download(repository, name), options)
+
+
+@cache
+def _document(repository: str, name: str) -> dict:
+    return json.loads(Path(hf_hub_download(repository, name)).read_bytes())
+
+
+def kokoro(text: str, rng: random.Random, voices: list[Path]) -> Speech:
+    """Speak in a blend of two voices; those of other languages lend foreign accents."""
+    symbols = _document(KOKORO, "tokenizer.json")["model"]["vocab"]
+    sounds = _phonemes(text, rng.choice(["en-us", "en-us", "en-gb", "en-gb-scotland"]))
+    ids = [symbols[sound] for sound in sounds if sound in symbols]
+    first, second = (
+        np.fromfile(voice, np.float32).reshape(-1, 1, 256)[len(ids)]
+        for voice in rng.sample(voices, 2)
+    )
+    share = rng.uniform(-0.15, 0.5)
+    inputs = {
+        "input_ids": np.array([[0, *ids, 0]]),
+        "style": (1 - share) * first + share * second,
+        "speed": np.array([rng.uniform(0.9, 1.5)], np.float32),
+    }
+    return _session(KOKORO, "onnx/model.onnx").run(None, inputs)[0].ravel(), KOKORO_RATE_HZ
+
+
+def piper(text: str, rng: random.Random) -> Speech:
+    voice = rng.choice(PIPER_VOICES)
+    config = _document("rhasspy/piper-voices", voice + ".json")
+    symbols = config["phoneme_id_map"]
+    sounds = "^" + _phonemes(text, rng.choice(["en-us", "en-gb"]))
+    ids = [i for sound in sounds if sound in symbols for i in symbols[sound] + symbols["_"]]
+    ids += symbols["$"]
+    inputs = {
+        "input": np.array([ids]),
+        "input_lengths": np.array([len(ids)]),
+        "scales": np.array([0.667, rng.uniform(0.7, 1.15), 0.8], np.float32),
+    }
+    samples = _session("rhasspy/piper-voices", voice).run(None, inputs)[0]
+    return samples.ravel(), config["audio"]["sample_rate"]
+
+
+def flite(text: str, rng: random.Random) -> Speech:
+    stretch = f"duration_stretch={rng.uniform(0.7, 1.2):.2f}"
+    voice = rng.choice(FLITE_VOICES)
+    wav = _output("flite", "-voice", voice, "--setf", stretch, "-t", text, "-o", "/dev/stdout")
+    return soundfile.read(io.BytesIO(wav), dtype="float32")
+
+
+def espeak(text: str, rng: random.Random) -> Speech:
+    voice = f"{rng.choice(ESPEAK_ACCENTS)}+{rng.choice(ESPEAK_VARIANTS)}"
+    speed, pitch = str(rng.randint(130, 230)), str(rng.randint(25, 80))
+    wav = _output("espeak-ng", "--stdout", "-v", voice, "-s", speed, "-p", pitch, text)
+    return soundfile.read(io.BytesIO(wav), dtype="float32")
