@@ -29,6 +29,7 @@ HEADERLESS = {
     "s16be": ("PCM_16", "BIG"),
 }
 SOUNDFILE_CONTAINERS = ("wav", "flac", "ogg", "aiff", "au")  # many times quicker than FFmpeg
+AMR_PAUSE_BYTES = 6  # phones mark 20 ms of silence with short frames, which FFmpeg refuses
 UNKNOWN_FRAMES = 1 << 62
 
 
@@ -165,6 +166,10 @@ def _ffmpeg_blocks(data: bytes, container: str) -> Iterator[Block]:
             for packet in file.demux(stream):
                 if packet.is_corrupt:
                     raise containers.truncated()
+                if container == "amr" and 0 < packet.size <= AMR_PAUSE_BYTES:
+                    yield from drain()
+                    yield np.zeros((stream.rate // 50, 1), np.float32), stream.rate
+                    continue
                 for frame in packet.decode():
                     frame.pts = None
                     queue.write(frame)

@@ -27,8 +27,12 @@ class Evidence(NamedTuple):
     rivals: list[Reading]  # those of the unconstrained search that the grammar forbids
 
 
+def _filler_costs(calibration: Calibration) -> tuple[float, float]:
+    return calibration.filler_cost, calibration.mixed_cost
+
+
 def beam(calibration: Calibration) -> float:
-    return BEAM_NATS * calibration.temperature + abs(calibration.filler_cost)
+    return BEAM_NATS * calibration.temperature + max(map(abs, _filler_costs(calibration)))
 
 
 def probabilities(
@@ -43,7 +47,8 @@ def probabilities(
     odds = [1.0] * len(scores)
     for rival in evidence.rivals:
         other_speech = FILLER in rival.symbols
-        scores.append((rival.energy + other_speech * calibration.filler_cost) / temperature)
+        prior = _filler_costs(calibration)[len(rival.symbols) > 1] if other_speech else 0
+        scores.append((rival.energy + prior) / temperature)
         odds.append(1.0 if other_speech or not rival.symbols else disallowed_odds)
     shares = _gibbs(scores, odds)
     if pairs is not None and evidence.allowed:

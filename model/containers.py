@@ -5,6 +5,7 @@ Decoders read a truncated file without complaint, and half a PIN must not pass f
 
 import re
 import struct
+import zlib
 from collections.abc import Callable
 
 from warpword.model.errors import AudioError
@@ -12,6 +13,7 @@ from warpword.model.errors import AudioError
 # Recorders that cannot seek back write 0, or a size near the largest they can hold.
 STREAMED_SIZE_BYTES = 0x7F000000
 ID3V1_BYTES = 128  # a closing tag, which some encoders count as audio
+MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 MATROSKA_PARENTS = (b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75")  # Segment, Cluster
 AMR_FRAME_BYTES = (13, 14, 16, 18, 20, 21, 27, 32, 6, 1, 1, 1, 1, 1, 1, 1)
 AMR_WIDE_FRAME_BYTES = (18, 24, 33, 37, 41, 47, 51, 59, 61, 6, 1, 1, 1, 1, 1, 1)
@@ -70,15 +72,26 @@ def _caf(data: bytes) -> bytes:
     return data
 
 
+def _ogg_checksum(page: bytes) -> bytes:
+    """Ogg's CRC is zlib's with the bits in the other order."""
+    blanked = (page[:22] + bytes(4) + page[26:]).translate(MIRRORED)
+    return (zlib.crc32(blanked, 0xFFFFFFFF) ^ 0xFFFFFFFF).to_bytes(4).translate(MIRRORED)
+
+
 def _ogg(data: bytes) -> bytes:
+    """Decoders skip a damaged page, and with it a second of speech."""
     at, ended = 0, False
     while data.startswith(b"OggS", at):
-        flags, segments = struct.unpack_from("5xB20xB", data, at)
+        flags, checksum, segments = struct.unpack_from("5xB16x4sB", data, at)
         if ended and flags & 2:
             raise AudioError("the Ogg file holds several recordings in a row; send one")
-        ended = bool(flags & 4)
-        at += 27 + segments + sum(data[at + 27 : at + 27 + segments])
-    _require(data, at if ended else len(data) + 1)
+        end = at + 27 + segments + sum(data[at + 27 : at + 27 + segments])
+        _require(data, end)
+        if _ogg_checksum(data[at:end]) != checksum:
+            raise AudioError("the audio is damaged: an Ogg page fails its checksum")
+        at, ended = end, bool(flags & 4)
+    if not ended:
+        raise truncated()
     return data
 
 

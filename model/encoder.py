@@ -22,7 +22,7 @@ class Encoder:
         options.enable_mem_pattern = False  # it would be planned, and kept, for each new length
         options.log_severity_level = 4
         self.context = model.architecture.context
-        self.vectors = model.vectors / np.linalg.norm(model.vectors, axis=1, keepdims=True)
+        self.vectors = model.vectors
         self._widths = {
             "distances": len(self.vectors),
             "features": model.architecture.dimension,

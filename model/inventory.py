@@ -1,10 +1,22 @@
 """What a model has templates for, and where each template's units lie."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from warpword.model.errors import DataError
+
 DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 ENGLISH_DIGITS = {word: str(digit) for digit, word in enumerate(DIGIT_WORDS)} | {"oh": "0"}
+
+
+def digit_meanings(digit_words: Sequence[str] | None) -> dict[str, str]:
+    """The digit that each word stands for, given the ten words from zero to nine, or English."""
+    if not digit_words:
+        return ENGLISH_DIGITS
+    if len({word.casefold() for word in digit_words}) != 10 or len(digit_words) != 10:
+        raise DataError("give ten different digit words, from zero to nine")
+    return {word.casefold(): str(digit) for digit, word in enumerate(digit_words)}
 
 
 @dataclass(frozen=True)

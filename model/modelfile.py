@@ -21,6 +21,7 @@ from warpword.model.inventory import Inventory
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("digits.warpword")
+ARRAYS = ("vectors", "springs", "centre", "covariance")
 MAX_UNPACKED_BYTES = 500_000_000
 
 
@@ -28,8 +29,9 @@ MAX_UNPACKED_BYTES = 500_000_000
 class Calibration:
     """What turns the energies of readings into probabilities."""
 
-    temperature: float = 2.0
-    filler_cost: float = 0.0  # added to a reading that holds other speech
+    temperature: float = 1.5
+    filler_cost: float = 0.0  # added to a reading that is all other speech
+    mixed_cost: float = 2.0  # added to one that holds both words and other speech
     word_error: float = 0.002  # the chance that a word is wrong though nothing rivals it
     min_confidence: float = 0.8  # the default threshold
 
@@ -37,6 +39,7 @@ class Calibration:
         if not (
             0 < self.temperature < 100
             and abs(self.filler_cost) < 100
+            and abs(self.mixed_cost) < 100
             and 0 <= self.word_error < 1
             and 0 <= self.min_confidence <= 1
         ):
@@ -49,17 +52,18 @@ class Model:
     inventory: Inventory
     network: bytes  # ONNX: samples and vectors to distances, features and bands
     weights: dict[str, np.ndarray]  # the same network's named weights, for further training
-    vectors: np.ndarray  # (units, dimension), compared by direction
+    vectors: np.ndarray  # (units, dimension), of unit length unless enrolled
     springs: np.ndarray  # (units, moves)
+    centre: np.ndarray  # (dimension,) the mean of the features of speech, for enrolment
+    covariance: np.ndarray  # (dimension, dimension)
     calibration: Calibration = field(default_factory=Calibration)
 
     def __post_init__(self) -> None:
-        units = self.inventory.unit_count
-        shapes = (units, self.architecture.dimension), (units, MOVES)
-        if (self.vectors.shape, self.springs.shape) != shapes:
-            raise ValueError("the templates do not fit the vocabulary")
-        if not np.isfinite(self.vectors).all() or not np.isfinite(self.springs).all():
-            raise ValueError("the templates are not finite")
+        units, dimension = self.inventory.unit_count, self.architecture.dimension
+        shapes = (units, dimension), (units, MOVES), (dimension,), (dimension, dimension)
+        for name, shape in zip(ARRAYS, shapes, strict=True):
+            if getattr(self, name).shape != shape or not np.isfinite(getattr(self, name)).all():
+                raise ValueError(f"its {name} are not finite numbers of the shape described")
 
 
 @contextmanager
@@ -84,7 +88,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "inventory": asdict(model.inventory),
         "calibration": asdict(model.calibration),
     }
-    arrays = {"vectors": model.vectors, "springs": model.springs}
+    arrays = {name: getattr(model, name) for name in ARRAYS}
     arrays |= {f"weights/{name}": array for name, array in model.weights.items()}
     members = {"model.json": json.dumps(description).encode(), "network.onnx": model.network}
     for name, array in arrays.items():
@@ -133,8 +137,7 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Model:
         inventory=Inventory(**section("inventory")),
         calibration=Calibration(**section("calibration")),
         network=archive.read("network.onnx"),
-        vectors=array("vectors.npy").astype(np.float32),
-        springs=array("springs.npy").astype(np.float32),
+        **{name: array(f"{name}.npy").astype(np.float32) for name in ARRAYS},
         weights={
             name.removeprefix("weights/").removesuffix(".npy"): array(name)
             for name in archive.namelist()

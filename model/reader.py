@@ -60,15 +60,18 @@ class Reader:
         return self._loop(False, SILENT if spot else FILLER).readings(distances, self.beam)
 
     def evidence(self, distances: np.ndarray, grammar: Grammar, spot: bool = False) -> Evidence:
+        allowed, rivals = list[Reading](), list[Reading]()
+        for reading in (heard := self.unconstrained(distances, spot)):
+            fits = FILLER not in reading.symbols and grammar.allows(reading.symbols)
+            (allowed if fits else rivals).append(reading)
         pairs = grammar.pairs
-        pairs = None if pairs is None else pairs * self.model.calibration.temperature
-        search = self._loop(grammar.digits_only, SILENT if spot else None)
-        allowed = search.readings(distances, self.beam, grammar.acceptor, pairs)
-        found, rivals = {reading.symbols for reading in allowed}, []
-        for reading in self.unconstrained(distances, spot):
-            if reading.symbols not in found:
-                fits = FILLER not in reading.symbols and grammar.allows(reading.symbols)
-                (allowed if fits else rivals).append(reading)
+        # Mostly the best of all readings is allowed, and no constrained search could do better.
+        if pairs is not None or allowed[:1] != heard[:1]:
+            pairs = None if pairs is None else pairs * self.model.calibration.temperature
+            search = self._loop(grammar.digits_only, SILENT if spot else None)
+            found = search.readings(distances, self.beam, grammar.acceptor, pairs)
+            known = {reading.symbols for reading in found}
+            allowed = found + [reading for reading in allowed if reading.symbols not in known]
         return Evidence(allowed, rivals)
 
     def word_energies(self, distances: np.ndarray, digits_only: bool) -> dict[str, float]:

@@ -18,7 +18,7 @@ from warpword.model.reader import Reader
 from warpword.model.result import Alternative, Result, Status, Word
 from warpword.model.search import Reading
 from warpword.model.tokens import SILENT
-from warpword.model.transcript import split_words
+from warpword.model.transcript import vocabulary_words
 
 ALTERNATIVES = 5
 
@@ -140,7 +140,7 @@ class Recognizer:
     ) -> list[Word]:
         """When each word of a known transcript was said. `layout` is as for `recognize`."""
         transcript = []
-        for number, word in enumerate(split_words(text), 1):
+        for number, word in enumerate(vocabulary_words(self.model.inventory, text), 1):
             transcript.append(self.model.inventory.entries(word))
             if not transcript[-1]:
                 problem = f"word {number} of the transcript is not in the model's vocabulary"

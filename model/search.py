@@ -118,3 +118,14 @@ class Search:
                 said.append(symbol)
             segments.append(Segment(entry, symbol, node, int(start), int(end), after - before))
         return Reading(acoustic, tuple(said), segments)
+
+
+def best_warp(
+    distances: np.ndarray, springs: np.ndarray, graph: Graph, backend: Backend
+) -> np.ndarray:
+    """The unit that the best path matches with each frame; empty where there is no path."""
+    symbols = [tokens.SILENT] * distances.shape[1]
+    readings = Search(graph._replace(label=graph.unit), springs, backend, symbols).readings(
+        distances, 1
+    )
+    return np.array([segment.entry for segment in readings[0].segments] if readings else [], int)

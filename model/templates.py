@@ -5,7 +5,7 @@ from torch.nn import functional
 
 
 def unit_distances(features: Tensor, vectors: Tensor, scale: float) -> Tensor:
-    """Scaled cosine distances (frames, units) between rows of unit length.
+    """Scaled cosine distances (frames, units), where the rows are of unit length.
 
     Exported with the network, because numpy's BLAS would start threads of its own for each clip.
     """

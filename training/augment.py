@@ -57,7 +57,7 @@ def respeak(rng: Generator, samples: np.ndarray) -> np.ndarray:
         samples = soxr.resample(samples, round(rng.normal(1, 0.08), 2) * RATE_HZ, RATE_HZ, "LQ")
     draw = rng.random()
     if draw < 0.4:
-        samples = trim(samples, rng.uniform(20, 42), rng.integers(3))
+        samples = trim(samples, rng.uniform(20, 42), int(rng.integers(3)))
     if 0.3 < draw < 0.55:
         samples = np.pad(samples, (rng.uniform(0, 0.45, 2) * RATE_HZ).astype(int))
     return samples

@@ -10,6 +10,8 @@ from scipy.optimize import minimize
 from warpword.model import confidence
 from warpword.model.audio import RATE_HZ
 from warpword.model.confidence import Evidence
+from warpword.model.encoder import Encoder
+from warpword.model.errors import DataError
 from warpword.model.modelfile import Calibration, Model
 from warpword.model.recognizer import Recognizer
 from warpword.training import augment
@@ -21,6 +23,7 @@ from warpword.training.lexicon import Lexicon
 WIDE = Calibration(temperature=3, filler_cost=6)  # for a beam that covers any likely fit
 MAX_CLIPS = 3000
 MAX_OTHER_WORDS = 5  # a longer sentence is never mistaken for a reading
+STATISTICS_CLIPS = 1500
 LABEL_NOISE = 0.004  # a few mislabelled clips must not lower every confidence
 PRIOR_WEIGHT = 2.0  # holds a fit on few clips near the defaults
 REFUSED_SHARE = 0.05
@@ -68,10 +71,11 @@ def calibrate(
     trials, default = _trials(model, clips, store, channel), Calibration()
 
     def candidate(steps: np.ndarray) -> Calibration:
-        temperature, filler, error = steps.tolist()
+        temperature, filler, mixed, error = steps.tolist()
         return Calibration(
             temperature=round(default.temperature * 2**temperature, 3),
             filler_cost=round(4 * filler, 3),
+            mixed_cost=round(default.mixed_cost + 4 * mixed, 3),
             word_error=round(default.word_error * 4**error, 5),
         )
 
@@ -81,12 +85,27 @@ def calibrate(
         chance = np.where(right, sure, 1 - sure) * (1 - LABEL_NOISE) + LABEL_NOISE / 2
         return -np.log(chance).sum() + PRIOR_WEIGHT * steps @ steps
 
-    options = {"initial_simplex": np.eye(4, 3) / 2, "xatol": 0.02, "fatol": 0.05}
+    options = {"initial_simplex": np.eye(5, 4) / 2, "xatol": 0.02, "fatol": 0.05}
     fit = minimize(
-        surprise, np.zeros(3), method="Nelder-Mead", bounds=[(-2, 2)] * 3, options=options
+        surprise, np.zeros(4), method="Nelder-Mead", bounds=[(-2, 2)] * 4, options=options
     )
     fitted = candidate(fit.x)
     # As strict as it can be while refusing few clean clips that it reads correctly.
     wanted = [_best(trial, fitted) for trial in trials if trial.clean and trial.said]
     strictest = np.quantile([sure for sure, right in wanted if right] or [0], REFUSED_SHARE)
     return replace(fitted, min_confidence=round(float(np.clip(strictest, *THRESHOLD_RANGE)), 2))
+
+
+def with_feature_statistics(model: Model, clips: Sequence[Clip], store: AudioStore) -> Model:
+    """Add the mean and covariance of the features of speech, by which enrolment whitens them."""
+    encoder, inventory, speech = Encoder(model), model.inventory, []
+    for index in np.random.default_rng(0).permutation(len(clips))[:STATISTICS_CLIPS]:
+        samples = store[clips[index].path]
+        quiet = np.isin(
+            encoder(samples, "distances").argmin(1), inventory.units[inventory.background]
+        )
+        speech.append(encoder(samples, "features")[~quiet])
+    frames = np.concatenate(speech)
+    if len(frames) < 2:
+        raise DataError("training failed: the model hears no speech; try more epochs", "collapsed")
+    return replace(model, centre=frames.mean(0), covariance=np.cov(frames.T).astype(np.float32))

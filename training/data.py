@@ -1,16 +1,18 @@
 """Labelled clips from a manifest or a folder. Needs no torch."""
 
 import csv
+import io
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from warpword.model.errors import DataError
+from warpword.model.modelfile import atomic_write
 from warpword.model.transcript import split_words
 
 AUDIO_SUFFIXES = {
@@ -52,6 +54,14 @@ def read_clips(data: Data) -> list[Clip]:
     if not clips:
         raise DataError(f"{path} holds no labelled clips")
     return _one_spelling(clips)
+
+
+def write_manifest(path: Path, clips: Iterable[Clip]) -> None:
+    """A CSV manifest of clips that lie under its folder."""
+    rows = ([clip.path.relative_to(path.parent), clip.text, clip.speaker] for clip in clips)
+    csv.writer(text := io.StringIO()).writerows([["path", "text", "speaker"], *rows])
+    with atomic_write(path) as file:
+        file.write(text.getvalue().encode())
 
 
 def read_sounds(data: Data) -> list[Clip]:
@@ -130,7 +140,9 @@ def _table_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, s
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             header = [cell.strip().lower() for cell in cells]
             if {"path", "text"} <= set(header):
-                rows = csv.reader(lines[above + 1 :], delimiter=separator, skipinitialspace=True)
+                rows = csv.reader(
+                    lines[above + 1 :], delimiter=separator, skipinitialspace=True, strict=True
+                )
                 for row in rows:
                     number = above + 1 + rows.line_num
                     if "".join(row[len(header) :]).strip():

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from warpword.model.architecture import WINDOW_SAMPLES
 from warpword.model.audio import RATE_HZ, load_audio
 from warpword.model.errors import DataError, WarpwordError
-from warpword.model.inventory import DIGIT_WORDS, ENGLISH_DIGITS
+from warpword.model.inventory import DIGIT_WORDS, digit_meanings
 from warpword.training.data import Clip
 
 CACHE_BYTES = 1_000_000_000
@@ -76,21 +76,19 @@ def choose_vocabulary(
 
     By default that is every word, but only the digits where the transcripts are running text.
     """
-    if digit_words and len(set(digit_words)) != len(DIGIT_WORDS):
-        raise DataError("give ten different digit words, from zero to nine")
-    names = digit_words or DIGIT_WORDS
-    digits = {word: str(i) for i, word in enumerate(names)} if digit_words else ENGLISH_DIGITS
+    digits, names = digit_meanings(digit_words), digit_words or DIGIT_WORDS
     counts = Counter(names[int(w)] if w.isdecimal() else w for c in clips for w in c.words)
     if words is None:
         rare = sum(count < RARE_WORD_CLIPS for count in counts.values())
         running_text = rare > max(len(counts) / 2, 2 * len(digits))
-        words = [word for word in counts if word in digits or not running_text]
-    if unheard := [word for word in words if word not in counts]:
+        words = [word for word in counts if word.casefold() in digits or not running_text]
+    heard = {word.casefold() for word in counts}
+    if unheard := [word for word in words if word.casefold() not in heard]:
         raise DataError(f"no clip holds these words: {', '.join(unheard)}")
     if not words:
         raise DataError("found no words to learn; name them with --words")
-    ordered = sorted(words, key=lambda word: (digits.get(word, "a"), word))
-    return {word: digits.get(word, "") for word in ordered}
+    ordered = sorted(words, key=lambda word: (digits.get(word.casefold(), "a"), word))
+    return {word: digits.get(word.casefold(), "") for word in ordered}
 
 
 def hold_out(clips: Sequence[Clip], seed: int) -> tuple[list[Clip], list[Clip]]:

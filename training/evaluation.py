@@ -13,6 +13,7 @@ from warpword.model.audio import load_audio
 from warpword.model.errors import DataError, WarpwordError
 from warpword.model.grammar import Grammar
 from warpword.model.recognizer import Recognizer
+from warpword.model.transcript import vocabulary_words
 from warpword.training.data import Clip
 
 Z_95 = 1.959964
@@ -86,8 +87,8 @@ def listen(
         except WarpwordError as error:
             raise DataError(f"{clip.path}: {error}") from None
         heard = tuple(map(name, recognizer.reader.spelled([w.word for w in result.words]) or ()))
-        said = expected(recognizer, grammar, clip.words)
-        return Outcome(clip, said and tuple(map(name, said)), heard, result.confidence)
+        said = expected(recognizer, grammar, vocabulary_words(inventory, clip.text))
+        return Outcome(clip, tuple(map(name, said)) if said else None, heard, result.confidence)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(one, clips))

@@ -1,6 +1,7 @@
 """The contrastive objective: the transcript's energy minus the energy of everything else."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,10 @@ from warpword.training.lexicon import Lexicon, Spellings
 # Both are right minus all; they differ in how the warps and readings are combined.
 LOSS_TEMPERATURES = {"nll": 1.0, "perceptron": 0.0}
 VOICING_COST = 1.5  # a frame, for background on loud speech or speech on silence
+MARGIN = 0.35  # a frame
+PHRASE_WORDS = 4
+WORDS, PHRASE, SENTENCE = range(3)  # transcripts: in the vocabulary, or else short or long
+MAIN_WEIGHTS, WORD_WEIGHTS, SOUND_WEIGHTS = (2.0, 1.0, 0.6), (1.0, 0, 0), (0.2, 0, 0)
 
 
 class Contrast(NamedTuple):
@@ -23,8 +28,7 @@ class Contrast(NamedTuple):
 
     spell: Callable[[str], Spellings]
     loop: graph.Graph
-    weight: float
-    other_weight: float  # for clips that hold words outside the vocabulary
+    weights: tuple[float, float, float]  # of vocabulary words, other phrases and sentences
 
 
 class Objective:
@@ -32,53 +36,59 @@ class Objective:
         self.lexicon, self.temperature, self.dtw = lexicon, LOSS_TEMPERATURES[loss], dtw
         inventory = lexicon.inventory
         words, filler = range(len(inventory.words)), inventory.filler
-        self.contrasts = [
-            Contrast(lexicon.spellings, graph.loop(inventory, [*words, *filler]), 1.0, 1.0)
-        ]
+        everything = graph.loop(inventory, [*words, *filler])
+        self.contrasts = [Contrast(lexicon.spellings, everything, MAIN_WEIGHTS)]
         if filler:
             self.contrasts += [
                 # The best word must be right even where the filler beats it.
-                Contrast(lexicon.spellings, graph.loop(inventory, words), 1.0, 0.0),
+                Contrast(lexicon.spellings, graph.loop(inventory, words), WORD_WEIGHTS),
                 # Words also teach their sounds, which keeps the features general.
-                Contrast(lexicon.sounds, graph.loop(inventory, filler), 0.5, 0.0),
+                Contrast(lexicon.sounds, graph.loop(inventory, filler), SOUND_WEIGHTS),
             ]
-        self.is_background = torch.zeros(inventory.unit_count, dtype=torch.bool)
-        self.is_background[list(inventory.units[inventory.background])] = True
+        self.entry = np.repeat(range(len(inventory.units)), [len(u) for u in inventory.units])
+        self.is_background = torch.from_numpy(self.entry == inventory.background)
+
+    def _head_starts(self, words: Sequence[str]) -> np.ndarray:
+        """For each unit, a discount if it is surely wrong, so that the truth wins by a margin."""
+        inventory, kind = self.lexicon.inventory, self._kind(words)
+        wrong = np.zeros(len(inventory.units), np.float32)
+        wrong[: inventory.background] = kind != SENTENCE
+        wrong[list(inventory.filler)] = kind == WORDS
+        for word in words:
+            for entry, *_ in self.lexicon.spellings(word):
+                if entry < inventory.background:
+                    wrong[inventory.entries(inventory.digits[entry]) or entry] = 0
+        return MARGIN * wrong[self.entry]
+
+    def _kind(self, words: Sequence[str]) -> int:
+        if self.lexicon.covers(words):
+            return WORDS
+        return PHRASE if len(words) <= PHRASE_WORDS else SENTENCE
 
     def __call__(self, distances: Tensor, springs: Tensor, examples: Sequence[Example]) -> Tensor:
         """The summed loss of examples whose distances (frames, units) lie end to end."""
-        lengths = np.array([len(example.voicing) for example in examples])
+        device, lengths = distances.device, np.array([len(e.voicing) for e in examples])
+        kinds = np.array([self._kind(example.words) for example in examples])
         voicing = torch.from_numpy(np.concatenate([e.voicing for e in examples]))[:, None]
         # Left alone, the background swallows most of each word, and word times mean nothing.
-        misplaced = torch.where(self.is_background, voicing > 0, voicing < 0)
-        anchors = VOICING_COST * misplaced.to(distances.device)
-        covered = np.array([self.lexicon.covers(example.words) for example in examples])
+        anchors = VOICING_COST * torch.where(self.is_background, voicing > 0, voicing < 0).to(
+            device
+        )
+        head_starts = np.repeat([self._head_starts(e.words) for e in examples], lengths, axis=0)
+        distances = distances - torch.from_numpy(head_starts).to(device)
         total = distances.new_zeros(())
-        for spell, loop, weight, other_weight in self.contrasts:
-            weights = np.where(covered, weight, other_weight)
-            (chosen,) = weights.nonzero()
-            if not len(chosen):
+        for spell, loop, by_kind in self.contrasts:
+            weights = np.take(by_kind, kinds)
+            chosen = weights.nonzero()[0].tolist()
+            if not chosen:
                 continue
-            rows = torch.from_numpy(np.repeat(weights > 0, lengths).nonzero()[0])
-            chains = [
-                graph.chain(self.lexicon.inventory, [spell(word) for word in examples[i].words])
-                for i in chosen
-            ]
-            heard = distances.index_select(0, rows.to(distances.device))
-            right, anything = (
-                energies(
-                    costs,
-                    lengths[chosen].tolist(),
-                    springs,
-                    graphs,
-                    temperature=self.temperature,
-                    dtw=self.dtw,
-                )
-                for costs, graphs in (
-                    (heard + anchors[rows], chains),
-                    (heard, [loop] * len(chains)),
-                )
-            )
+            rows = torch.from_numpy(np.repeat(weights > 0, lengths).nonzero()[0]).to(device)
+            heard = distances.index_select(0, rows)
+            transcripts = ([spell(word) for word in examples[i].words] for i in chosen)
+            chains = [graph.chain(self.lexicon.inventory, words) for words in transcripts]
+            energy = partial(energies, temperature=self.temperature, dtw=self.dtw)
+            right = energy(heard + anchors[rows], lengths[chosen].tolist(), springs, chains)
+            anything = energy(heard, lengths[chosen].tolist(), springs, [loop] * len(chains))
             gaps = torch.where(right.isfinite(), right - anything, 0)
-            total = total + gaps @ torch.as_tensor(weights[chosen], device=gaps.device)
+            total = total + gaps @ torch.as_tensor(weights[chosen], device=device)
         return total

@@ -4,6 +4,7 @@ import copy
 import logging
 import warnings
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -43,7 +44,7 @@ class Network(nn.Module):
         return vectors[self.ties] * (self.ties >= 0)[:, None]
 
     def vectors(self) -> Tensor:
-        return self.offsets + self._tied(self.offsets)
+        return functional.normalize(self.offsets + self._tied(self.offsets), dim=1)
 
     def springs(self) -> Tensor:
         return -self.stiffness.log_softmax(1)
@@ -53,8 +54,8 @@ class Network(nn.Module):
         dtype = quickest_dtype(bands) if self.training else bands.dtype
         with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
             features = self.tdnn(bands, mask[:, None].to(dtype))
-        vectors = functional.normalize(self.vectors(), dim=1)
-        return unit_distances(features[mask], vectors, self.architecture.scale), self.springs()
+        distances = unit_distances(features[mask], self.vectors(), self.architecture.scale)
+        return distances, self.springs()
 
     @torch.no_grad()
     def start_from(self, model: Model) -> None:
@@ -82,6 +83,8 @@ class Network(nn.Module):
             weights=weights,
             vectors=self.vectors().cpu().numpy(),
             springs=self.springs().cpu().numpy(),
+            centre=np.zeros(self.architecture.dimension, np.float32),
+            covariance=np.eye(self.architecture.dimension, dtype=np.float32),
         )
 
 

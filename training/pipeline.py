@@ -13,11 +13,11 @@ from torch import distributed
 from warpword.model.errors import DataError
 from warpword.model.modelfile import Model, save_model
 from warpword.model.recognizer import Recognizer
-from warpword.training import augment, dataset
+from warpword.training import augment, dataset, run_report
 from warpword.training.batches import Examples
-from warpword.training.calibration import calibrate
+from warpword.training.calibration import calibrate, with_feature_statistics
 from warpword.training.data import Clip
-from warpword.training.evaluation import evaluate
+from warpword.training.evaluation import listen, summarise
 from warpword.training.lexicon import Lexicon, new_inventory
 from warpword.training.losses import Objective
 from warpword.training.network import Network
@@ -32,6 +32,10 @@ log = logging.getLogger(__name__)
 @contextmanager
 def process_group(device: str) -> Iterator[None]:
     """Join the other processes, where torchrun started several."""
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise DataError(f"cannot train on {device}: {str(error).splitlines()[0]}") from None
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         yield
         return
@@ -61,7 +65,7 @@ def _lexicon(
 
 
 def _drawer(clips: Sequence[Clip], store: dataset.AudioStore) -> augment.Draw | None:
-    return (lambda rng: store.halves(clips[rng.integers(len(clips))].path)) if clips else None
+    return (lambda rng: store.halves(clips[int(rng.integers(len(clips)))].path)) if clips else None
 
 
 def train(
@@ -81,7 +85,7 @@ def train(
     """
     if out.is_dir():
         raise DataError(f"{out} is a folder; name the model file to write")
-    store = dataset.AudioStore()
+    store, leader = dataset.AudioStore(), process()[0] == 0
     clips = store.check([*(clip for clip in clips if clip.split != "test"), *noise])
     noise, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
     lexicon = _lexicon(clips, words, digit_words, init)
@@ -98,21 +102,30 @@ def train(
     if init:
         network.start_from(init)
     checkpoints = [out.with_name(f"{out.name}.{stage}.checkpoint") for stage in (1, 2)]
+    history: list[dict[str, float]] = []
 
     def fit(network: Network, clips: Sequence[Clip], options: Options, checkpoint: Path) -> Network:
         trainer = Trainer(network, Objective(lexicon, options.loss, options.dtw), options)
         taught, held = (
             Examples(part, store, channel, architecture) for part in (clips, validation)
         )
-        return trainer.fit(taught, held, checkpoint)
+        for _ in trainer.epochs(taught, held, checkpoint):
+            if leader:
+                run_report.write_metrics(out, history + trainer.history)
+        history.extend(trainer.history)
+        return trainer.best
+
+    def finished(network: Network) -> Model:
+        return with_feature_statistics(network.to_model(), training, store)
 
     network = fit(network, training, options, checkpoints[0])
-    if leader := process()[0] == 0:
-        model = network.to_model()
+    if leader:
+        model = finished(network)
         trying = augment.Channel(_drawer(unheard or heard, store), room, voices)
         model = replace(model, calibration=calibrate(model, validation, store, trying))
         recognizer = Recognizer(model)
-        summary = evaluate(recognizer, validation, recognizer.grammar("words"))
+        outcomes = listen(recognizer, validation, recognizer.grammar("words"))
+        summary = summarise(outcomes, recognizer.threshold(None))
         log.info("on the validation set:\n%s", as_text(summary))
     learned = {clip.speaker for clip in training}
     if len(learned) < FEW_SPEAKERS and any(clip.speaker not in learned for clip in validation):
@@ -120,9 +133,11 @@ def train(
         brief = replace(options, epochs=-(-options.epochs // 3))
         network = fit(network.train().requires_grad_(), clips, brief, checkpoints[1])
         if leader:
-            model = replace(network.to_model(), calibration=model.calibration)
+            model = replace(finished(network), calibration=model.calibration)
     if leader:
         save_model(model, out)
+        run_report.write_metrics(out, history, summary)
+        page = run_report.write_page(out, history, summary, outcomes)
         for checkpoint in checkpoints:
             checkpoint.unlink(missing_ok=True)
-        log.info("wrote %s", out)
+        log.info("wrote %s and %s", out, page)

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import logging
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -61,8 +62,8 @@ class Trainer:
             nn.parallel.DistributedDataParallel(network) if process()[1] > 1 else network
         )
 
-    def fit(self, training: Examples, validation: Examples, checkpoint: Path) -> Network:
-        """Train, resuming from `checkpoint` if it is this run's, and return the best weights."""
+    def epochs(self, training: Examples, validation: Examples, checkpoint: Path) -> Iterator[None]:
+        """Train, from `checkpoint` if it is there, yielding after each epoch. See `best`."""
         (rank, processes), options = process(), self.options
         frames = training.seconds / FRAME_SECONDS
         steps = max(MIN_EPOCH_STEPS, round(frames / options.batch_frames / processes))
@@ -83,13 +84,12 @@ class Trainer:
                 self._end_epoch(float(np.mean(losses)), self._validate(validation))
                 if rank == 0:
                     self._save(checkpoint, run)
-        return self.best
+                yield
 
     def _loss(self, network: nn.Module, batch: Batch) -> torch.Tensor:
         device = self.options.device
-        return self.objective(
-            *network(batch.bands.to(device), batch.mask.to(device)), batch.examples
-        )
+        distances, springs = network(batch.bands.to(device), batch.mask.to(device))
+        return self.objective(distances, springs, batch.examples)
 
     def _step(self, batch: Batch, step: int, total: int) -> float:
         loss = self._loss(self.parallel, batch) / self.options.batch_frames

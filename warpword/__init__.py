@@ -1,5 +1,6 @@
 """Spoken-digit recognition: `Recognizer.load().recognize("clip.wav")`."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ __all__ = [
     "Grammar", "Limits", "Recognizer", "Result", "Stream", "Timeouts", "WarpwordError",
     "learn_pairs",
 ]  # fmt: skip
+
+# ONNX Runtime reports its use to its makers unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _MODULES = {
     "Grammar": "grammar",

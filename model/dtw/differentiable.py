@@ -70,10 +70,12 @@ class _NumbaEnergies(torch.autograd.Function):
         from warpword.model.dtw import numba_path
 
         alignments, moves = [], []
-        for problem, table, shares, factor in zip(
+        for (clip, springs, graph, temperature), table, shares, factor in zip(
             ctx.problems, ctx.tables, ctx.shares, gradient.tolist(), strict=True
         ):
-            alignment, used = numba_path.backward(*problem, table, shares.numpy())
+            alignment, used = numba_path.backward(
+                clip, springs, graph, temperature, table, shares.numpy()
+            )
             alignments.append(factor * alignment)
             moves.append(factor * used)
         to_springs = torch.from_numpy(np.sum(moves, 0))

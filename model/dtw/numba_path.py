@@ -29,10 +29,12 @@ def backward(
     return alignment, np.bincount(graph.spring, uses, springs.size).reshape(springs.shape)
 
 
-def _arcs(springs: np.ndarray, graph: Graph) -> tuple[np.ndarray, ...]:
+def _arcs(
+    springs: np.ndarray, graph: Graph
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     # Unsigned indices spare numba a test for negative ones at every access.
-    indices = (column.view(np.uint32) for column in (graph.source, graph.target, graph.unit))
-    return *indices, graph.weight + springs.take(graph.spring)
+    source, target, unit = (column.view(np.uint32) for column in graph[:3])
+    return source, target, unit, graph.weight + springs.take(graph.spring)
 
 
 @compiled

@@ -15,7 +15,7 @@ from warpword.model import graph
 from warpword.model.architecture import FRAME_SAMPLES
 from warpword.model.audio import RATE_HZ, load_audio
 from warpword.model.recognizer import Recognizer
-from warpword.training.data import Clip
+from warpword.training.data import Clip, write_manifest
 from warpword.training.lexicon import Lexicon
 
 MIN_DIGIT_FRAMES, MIN_OTHER_FRAMES = 11, 15
@@ -23,9 +23,9 @@ MAX_REPEATS = 3  # of a word outside the vocabulary
 MAX_FRAME_REGRET = 1.0  # how much worse than the unconstrained search an alignment may fit
 
 
-def cut_words(recognizer: Recognizer, clips: Sequence[Clip], folder: Path) -> list[Clip]:
-    """Write the longer words of `clips` to `folder`, each a clip with model-labelled edges."""
-    folder.mkdir(parents=True, exist_ok=True)
+def cut_words(recognizer: Recognizer, clips: Sequence[Clip], manifest: Path) -> None:
+    """Write the longer words of `clips` beside `manifest`, with model-labelled edges."""
+    manifest.parent.mkdir(parents=True, exist_ok=True)
     reader, inventory = recognizer.reader, recognizer.model.inventory
     lexicon, counts, cuts = Lexicon(inventory), Counter[str](), list[Clip]()
     for clip in tqdm(random.Random(0).sample(clips, len(clips)), "aligning", disable=None):
@@ -52,8 +52,8 @@ def cut_words(recognizer: Recognizer, clips: Sequence[Clip], folder: Path) -> li
                 wanted = wanted and not lexicon.is_ambiguous([word])
             if wanted:
                 counts[word] += 1
-                path = folder / f"{len(cuts):05}.wav"
+                path = manifest.with_name(f"{len(cuts):05}.wav")
                 cut = samples[start * FRAME_SAMPLES : (end + 1) * FRAME_SAMPLES]
                 soundfile.write(path, cut.clip(-1, 1), RATE_HZ)
-                cuts.append(Clip(path, word, clip.speaker, clip.split))
-    return cuts
+                cuts.append(Clip(path, word, clip.speaker))
+    write_manifest(manifest, cuts)

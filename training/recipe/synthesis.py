@@ -1,6 +1,5 @@
 """Make a manifest of synthetic speech. Clips already on disk are kept, so a run resumes."""
 
-import csv
 import random
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -11,6 +10,7 @@ import soundfile
 import soxr
 from tqdm import tqdm
 
+from warpword.training.data import Clip, write_manifest
 from warpword.training.recipe import voices
 from warpword.training.recipe.phrases import phrase
 
@@ -25,7 +25,7 @@ def kokoro_voices(folder: Path, split: str) -> list[Path]:
     return [file for i, file in enumerate(files) if splits[i % len(splits)] == split]
 
 
-def _clip(folder: Path, split: str, voice_files: list[Path], index: int) -> list[str]:
+def _clip(folder: Path, split: str, voice_files: list[Path], index: int) -> Clip:
     rng = random.Random(f"{split}-{index}")
     text = phrase(rng)
     engine = TRAINING_ENGINES[index % len(TRAINING_ENGINES)] if split == "train" else "kokoro"
@@ -39,16 +39,13 @@ def _clip(folder: Path, split: str, voice_files: list[Path], index: int) -> list
         unfinished = path.with_suffix(".part")
         soundfile.write(unfinished, 0.7 * samples / np.abs(samples).max(), RATE_HZ, format="FLAC")
         unfinished.rename(path)
-    return [f"{split}/{path.name}", text[:-1].replace(",", ""), f"{engine}-{split}"]
+    return Clip(path, text[:-1].replace(",", ""), f"{engine}-{split}")
 
 
-def synthesise(folder: Path, split: str, count: int, voice_folder: Path) -> Path:
-    """Write `count` clips under `folder`, and return their manifest."""
+def synthesise(folder: Path, split: str, count: int, voice_folder: Path) -> None:
+    """Write `count` clips under `folder`, with a manifest named after the split."""
     (folder / split).mkdir(parents=True, exist_ok=True)
     make = partial(_clip, folder, split, kokoro_voices(voice_folder, split))
     with ProcessPoolExecutor() as pool:
-        rows = list(tqdm(pool.map(make, range(count)), f"synthesising {split}", count))
-    manifest = folder / f"{split}.csv"
-    with manifest.open("w", newline="") as file:
-        csv.writer(file).writerows([["path", "text", "speaker"], *rows])
-    return manifest
+        clips = list(tqdm(pool.map(make, range(count)), f"synthesising {split}", count))
+    write_manifest(folder / f"{split}.csv", clips)

@@ -46,10 +46,15 @@ def _document(repository: str, name: str) -> dict:
     return json.loads(Path(hf_hub_download(repository, name)).read_bytes())
 
 
-def kokoro(text: str, rng: random.Random, voices: list[Path]) -> Speech:
-    """Speak in a blend of two voices; those of other languages lend foreign accents."""
+def kokoro(text: str, rng: random.Random, voices: list[Path], plain: bool = False) -> Speech:
+    """Speak in a blend of two voices; those of other languages lend foreign accents.
+
+    Unless it is `plain`, the speech may be British or Scottish, and is often hurried.
+    """
     symbols = _document(KOKORO, "tokenizer.json")["model"]["vocab"]
-    sounds = _phonemes(text, rng.choice(["en-us", "en-us", "en-gb", "en-gb-scotland"]))
+    sounds = _phonemes(
+        text, "en-us" if plain else rng.choice(["en-us", "en-us", "en-gb", "en-gb-scotland"])
+    )
     ids = [symbols[sound] for sound in sounds if sound in symbols]
     first, second = (
         np.fromfile(voice, np.float32).reshape(-1, 1, 256)[len(ids)]
@@ -59,7 +64,7 @@ def kokoro(text: str, rng: random.Random, voices: list[Path]) -> Speech:
     inputs = {
         "input_ids": np.array([[0, *ids, 0]]),
         "style": (1 - share) * first + share * second,
-        "speed": np.array([rng.uniform(0.9, 1.5)], np.float32),
+        "speed": np.array([1 if plain else rng.uniform(0.9, 1.5)], np.float32),
     }
     return _session(KOKORO, "onnx/model.onnx").run(None, inputs)[0].ravel(), KOKORO_RATE_HZ
 
