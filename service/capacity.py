@@ -1,0 +1,54 @@
+"""Bounds on the work that one worker takes on, and the threads that do it."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from warpword.service.errors import overloaded
+from warpword.service.settings import Settings
+
+Value = TypeVar("Value")
+
+
+class Budget:
+    """Used from the event loop alone, so it needs no lock."""
+
+    def __init__(self, what: str, size: int) -> None:
+        self.what, self.left = what, size
+
+    @contextmanager
+    def held(self, amount: int = 1) -> Iterator[None]:
+        self.take(amount)
+        try:
+            yield
+        finally:
+            self.left += amount
+
+    def take(self, amount: int) -> None:
+        if amount > self.left:
+            raise overloaded(self.what)
+        self.left -= amount
+
+
+class Capacity:
+    """Long jobs have a thread of their own, so that short clips never queue behind them."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.requests = Budget("requests", settings.max_requests)
+        self.streams = Budget("streams", settings.max_streams)
+        self.buffered = Budget("uploads", max(settings.max_buffered_bytes, 2 * settings.max_bytes))
+        self._long_jobs = Budget("long recordings", settings.max_long_requests)
+        self._short, self._long = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+
+    async def short(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        return await asyncio.get_running_loop().run_in_executor(self._short, work, *arguments)
+
+    async def long(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        with self._long_jobs.held():
+            return await asyncio.get_running_loop().run_in_executor(self._long, work, *arguments)
+
+    def close(self) -> None:
+        self._short.shutdown(cancel_futures=True)
+        self._long.shutdown(cancel_futures=True)

@@ -1,0 +1,56 @@
+"""The service's settings, from flags or from `WARPWORD_*` variables."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from warpword.model.audio import DEFAULT_LIMITS, Limits
+from warpword.model.dtw import BackendName
+
+PREFIX = "WARPWORD_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    workers: PositiveInt = 1
+    model: Path | None = None
+    dtw: BackendName = "numba"
+    grammars: Path | None = None
+    data_dir: Path = Path.home() / ".local" / "share" / "warpword"
+    api_key: SecretStr | None = None
+    origins: Annotated[list[str], NoDecode] = []
+
+    max_bytes: PositiveInt = DEFAULT_LIMITS.max_bytes
+    max_seconds: PositiveFloat = DEFAULT_LIMITS.max_seconds
+    max_channels: PositiveInt = DEFAULT_LIMITS.max_channels
+    max_rate: PositiveInt = DEFAULT_LIMITS.max_rate
+    max_vocabularies: PositiveInt = 100
+    max_vocabulary_words: PositiveInt = 200
+
+    # These hold for each worker.
+    max_requests: PositiveInt = 256
+    max_long_requests: PositiveInt = 16
+    max_buffered_bytes: PositiveInt = 200_000_000
+    max_streams: PositiveInt = 256
+    max_frame_bytes: PositiveInt = 1 << 20
+
+    idle_timeout: PositiveFloat = 30
+    upload_timeout: PositiveFloat = 120
+    shutdown_timeout: PositiveInt = 75
+
+    @field_validator("origins", mode="before")
+    @classmethod
+    def _split(cls, origins: Any) -> list[str]:
+        listed = origins.split(",") if isinstance(origins, str) else origins
+        return [origin.strip().rstrip("/").lower() for origin in listed if origin.strip()]
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.max_bytes, self.max_seconds, self.max_channels, self.max_rate)

@@ -1,0 +1,112 @@
+"""Read request bodies within their bounds, in memory: audio never reaches a temporary file."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple
+
+from python_multipart import FormParser
+from python_multipart.multipart import Field, File, parse_options_header
+from starlette.requests import Request
+
+from warpword.model.errors import WarpwordError
+from warpword.service.capacity import Capacity
+from warpword.service.settings import Settings
+
+FORM_OVERHEAD_BYTES = 65_536
+MAX_PARTS = 2000
+HEADERLESS_TYPES = {
+    b"audio/basic": "mulaw",
+    b"audio/pcmu": "mulaw",
+    b"audio/pcma": "alaw",
+    b"audio/l16": "s16be",
+}
+
+
+class Part(NamedTuple):
+    name: str
+    data: bytes
+    content_type: str = ""
+    file_name: str | None = None  # None for a plain field
+
+    def layout(self) -> dict[str, Any]:
+        """What the content type says of headerless audio. A real header outranks it."""
+        kind, options = parse_options_header(self.content_type.lower())
+        if kind not in HEADERLESS_TYPES or self.data.startswith((b"RIFF", b".snd", b"OggS")):
+            return {}
+        named = {
+            key: options.get(key.encode(), b"").decode("latin-1") for key in ("rate", "channels")
+        }
+        return {"encoding": HEADERLESS_TYPES[kind]} | {k: v for k, v in named.items() if v}
+
+
+@asynccontextmanager
+async def read_body(
+    request: Request, settings: Settings, capacity: Capacity
+) -> AsyncIterator[bytes]:
+    """The body, counted against the worker's bounds for as long as it is in use."""
+
+    def check(size: int) -> None:
+        if size > settings.max_bytes + FORM_OVERHEAD_BYTES:
+            settings.limits.check_size(size)
+
+    check(int(request.headers.get("content-length", 0)))
+    chunks, size, clock = [], 0, asyncio.get_running_loop().time
+    deadline = clock() + settings.upload_timeout
+    with capacity.requests.held():
+        try:
+            try:
+                async with asyncio.timeout(
+                    min(settings.idle_timeout, settings.upload_timeout)
+                ) as t:
+                    async for chunk in request.stream():
+                        check(size + len(chunk))
+                        capacity.buffered.take(len(chunk))
+                        size += len(chunk)
+                        chunks.append(chunk)
+                        t.reschedule(min(deadline, clock() + settings.idle_timeout))
+            except TimeoutError:
+                raise WarpwordError("the body arrived too slowly", "timeout") from None
+            body = b"".join(chunks)
+            chunks.clear()
+            yield body
+        finally:
+            capacity.buffered.left += size
+
+
+def parts(body: bytes, content_type: str) -> list[Part]:
+    """The parts of a multipart body; any other body is one part, named "file"."""
+    kind, options = parse_options_header(content_type)
+    if kind.lower() != b"multipart/form-data":
+        return [Part("file", body, content_type, "")]
+    found: list[Part] = []
+    ended: list[bool] = []
+
+    def add(name: bytes | None, *rest: Any) -> None:
+        if len(found) == MAX_PARTS:
+            raise WarpwordError(f"the form has over {MAX_PARTS} parts", "too_large")
+        found.append(Part((name or b"").decode(), *rest))
+
+    def on_field(field: Field) -> None:
+        add(field.field_name, field.value or b"")
+
+    def on_file(file: File) -> None:
+        file.file_object.seek(0)
+        name = (file.file_name or b"").decode(errors="replace")
+        add(file.field_name, file.file_object.read(), file.content_type or "", name)
+
+    try:
+        parser = FormParser(
+            "multipart/form-data",
+            on_field,
+            on_file,
+            lambda: ended.append(True),
+            options.get(b"boundary"),
+            config={"MAX_MEMORY_FILE_SIZE": len(body) + 1},
+        )
+        parser.write(body)
+    except ValueError:
+        ended.clear()
+    if not ended:
+        raise WarpwordError("the multipart body is malformed or cut short", "invalid_body")
+    return found
