@@ -1,0 +1,141 @@
+"""What each command does. Imports are local, so that each loads only what it needs."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from warpword.model.errors import DataError, WarpwordError
+
+if TYPE_CHECKING:
+    from warpword import Grammar, Recognizer, Result
+
+CONSTRAINTS = ("length", "min_length", "max_length", "pattern", "values", "luhn")
+LAYOUT = ("rate", "encoding", "channels", "channel")
+
+
+def _given(options: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def _recognizer(options: Namespace) -> "Recognizer":
+    from warpword import Recognizer
+
+    return Recognizer.load(options.model, dtw=options.dtw)
+
+
+def _grammar(recognizer: "Recognizer", options: Namespace) -> "Grammar":
+    from warpword import Grammar
+
+    grammar = options.grammar
+    if grammar and Path(grammar).suffix:
+        grammar = Grammar.load(grammar)
+    return recognizer.grammar(grammar, **_given(options, *CONSTRAINTS))
+
+
+def _source(name: str, recognizer: "Recognizer") -> str | bytes:
+    return sys.stdin.buffer.read(recognizer.limits.max_bytes + 1) if name == "-" else name
+
+
+def recognize(options: Namespace) -> int:
+    """Every file gets its line, in order; the exit status is 1 if any could not be read."""
+    recognizer = _recognizer(options)
+    settings: dict[str, Any] = _given(options, "spot", *LAYOUT) | {
+        "grammar": _grammar(recognizer, options),
+        "min_confidence": recognizer.threshold(options.min_confidence),
+    }
+
+    def one(name: str) -> "Result | WarpwordError":
+        try:
+            return recognizer.recognize(_source(name, recognizer), **settings)
+        except WarpwordError as error:
+            return error
+
+    failed = False
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for name, result in zip(options.files, pool.map(one, options.files), strict=True):
+            if isinstance(result, WarpwordError):
+                failed = True
+                print(f"warpword: {name}: {result}", file=sys.stderr)
+                if options.json:
+                    print(json.dumps({"error": {"code": result.code, "message": str(result)}}))
+            elif options.json:
+                print(result.model_dump_json())
+            else:
+                reading = result.digits or result.text or f"[{result.status}]"
+                print(f"{name}\t{reading}\t{result.confidence:.2f}")
+    return int(failed)
+
+
+def align(options: Namespace) -> None:
+    recognizer = _recognizer(options)
+    source, text = _source(options.file, recognizer), " ".join(options.text)
+    words = recognizer.align(source, text, **_given(options, *LAYOUT))
+    if options.json:
+        print(json.dumps({"words": [word.model_dump() for word in words]}))
+    else:
+        for word in words:
+            print(f"{word.start:.2f}\t{word.end:.2f}\t{word.word}\t{word.confidence:.2f}")
+
+
+def serve(options: Namespace) -> None:
+    from warpword.service import server
+
+    server.serve(
+        **_given(options, "host", "port", "workers", "model", "dtw", "grammars", "data_dir")
+    )
+
+
+def train(options: Namespace) -> None:
+    from warpword.model.modelfile import load_model
+    from warpword.training import pipeline
+    from warpword.training.data import read_clips, read_sounds
+    from warpword.training.trainer import Options
+
+    chosen = Options(**_given(options, "epochs", "seed", "loss", "device", "dtw"))
+    init = options.init and load_model(None if options.init == "bundled" else options.init)
+    with pipeline.process_group(chosen.device):
+        pipeline.train(
+            read_clips(options.data),
+            options.out,
+            chosen,
+            init=init,
+            words=options.words,
+            digit_words=options.digits,
+            noise=read_sounds(options.noise) if options.noise else (),
+            rooms=read_sounds(options.rooms) if options.rooms else (),
+        )
+
+
+def evaluate(options: Namespace) -> None:
+    from warpword.training import evaluation, report
+    from warpword.training.data import read_clips
+
+    recognizer = _recognizer(options)
+    clips, grammar = read_clips(options.data), _grammar(recognizer, options)
+    summary = evaluation.evaluate(recognizer, clips, grammar, options.min_confidence)
+    print(json.dumps(summary) if options.json else report.as_text(summary))
+
+
+def enroll(options: Namespace) -> None:
+    from warpword.model import enrolment
+    from warpword.model.audio import load_audio
+    from warpword.model.modelfile import save_model
+    from warpword.training.data import Clip, read_clips
+
+    def example(clip: Clip) -> enrolment.Example:
+        try:
+            return enrolment.Example(clip.text, load_audio(clip.path), str(clip.path))
+        except WarpwordError as error:
+            raise DataError(f"{clip.path}: {error}") from None
+
+    examples = (example(clip) for clip in read_clips(options.data) if clip.text)
+    mode: enrolment.Mode = options.mode or "add"
+    model, warnings = enrolment.enroll(_recognizer(options), examples, mode, options.digits)
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    save_model(model, options.out)
+    print(f"wrote {options.out}, which knows {len(model.inventory.words)} words")
