@@ -12,9 +12,15 @@ from warpword.model.errors import AudioError
 
 # Recorders that cannot seek back write 0, or a size near the largest they can hold.
 STREAMED_SIZE_BYTES = 0x7F000000
+STRAY_BYTES = 1024
+NEXT_CHUNK = re.compile(rb"\0?(?!RIFF)(?:[\w ]{4}...[\0\1]|ID3)|\0*\Z", re.DOTALL)
 ID3V1_BYTES = 128  # a closing tag, which some encoders count as audio
 MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 MATROSKA_PARENTS = (b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75")  # Segment, Cluster
+MP3_KILOBITS = (
+    (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160),
+    (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320),
+)
 AMR_FRAME_BYTES = (13, 14, 16, 18, 20, 21, 27, 32, 6, 1, 1, 1, 1, 1, 1, 1)
 AMR_WIDE_FRAME_BYTES = (18, 24, 33, 37, 41, 47, 51, 59, 61, 6, 1, 1, 1, 1, 1, 1)
 
@@ -45,7 +51,9 @@ def _wav(data: bytes) -> bytes:
         (size,) = struct.unpack_from("<Q", data, 28)
     if size == 0 or size >= STREAMED_SIZE_BYTES:
         return data[: at - 4] + struct.pack("<I", len(data) - at) + data[at:]
-    _require(data, at + size)
+    _require(data, end := at + size)
+    if len(data) - end > STRAY_BYTES and not NEXT_CHUNK.match(data, end):
+        raise AudioError("the WAV holds more audio than its header says, or several files in a row")
     return data
 
 
@@ -130,12 +138,29 @@ def _amr(data: bytes) -> bytes:
 
 
 def _mp3(data: bytes) -> bytes:
-    """Only an MP3 with a Xing header states its size."""
+    """Every frame states its own size; only a Xing header states the file's."""
     at = max(data.find(b"Xing", 0, 48), data.find(b"Info", 0, 48))
     if at >= 0:
         flags, size = struct.unpack_from(">I4xI", data, at + 4)
         if flags & 3 == 3:
             _require(data, size - ID3V1_BYTES)
+    at = 0
+    while data.startswith(b"\xff", at):
+        version, layer, third = data[at + 1] >> 3 & 3, data[at + 1] >> 1 & 3, data[at + 2]
+        if layer != 1 or third >> 4 in (0, 15) or third & 12 == 12:
+            break  # not a frame of layer III at a listed rate
+        rate = (44100, 48000, 32000)[third >> 2 & 3] >> (2, 2, 1, 0)[version]
+        kilobits = MP3_KILOBITS[version == 3][(third >> 4) - 1]
+        at += (144_000 if version == 3 else 72_000) * kilobits // rate + (third >> 1 & 1)
+    _require(data, at)
+    return data
+
+
+def _aac(data: bytes) -> bytes:
+    at = 0
+    while data.startswith(b"\xff", at):
+        at += max(7, struct.unpack_from(">I", data, at + 2)[0] >> 5 & 0x1FFF)
+    _require(data, at)
     return data
 
 
@@ -150,7 +175,7 @@ CONTAINERS: dict[str, tuple[bytes, Callable[[bytes], bytes]]] = {
     "au": (rb"\.snd", _au),
     "caf": (rb"caff", _caf),
     "amr": (rb"#!AMR", _amr),
-    "aac": (rb"\xff[\xf0\xf1\xf8\xf9]", bytes),
+    "aac": (rb"\xff[\xf0\xf1\xf8\xf9]", _aac),
     "mp3": (rb"\xff[\xe2\xe3\xf2-\xf5\xfa-\xfd]", _mp3),
 }
 SIGNATURES = re.compile(

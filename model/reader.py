@@ -15,6 +15,8 @@ from warpword.model.modelfile import Model
 from warpword.model.search import Reading, Search
 from warpword.model.tokens import SILENT
 
+SPOTTING_COST = 4.0  # a word; training favours words, but most of a sentence is something else
+
 
 class Reader:
     def __init__(self, model: Model, backend: Backend) -> None:
@@ -39,8 +41,13 @@ class Reader:
         return Search(network, self.model.springs, self.backend, symbols, background, FILLER)
 
     def _build_loop(self, digits_only: bool, filler: int | None) -> Search:
+        """`filler` is what other speech spells, or None to allow none."""
         entries = [*self._words(digits_only), *(() if filler is None else self.inventory.filler)]
-        return self.search(graph.loop(self.inventory, entries), self.symbols, filler or SILENT)
+        loop = graph.loop(self.inventory, entries)
+        if filler == SILENT:
+            begins_word = np.isin(loop.label, self._words(digits_only))
+            loop = loop._replace(weight=loop.weight + SPOTTING_COST * begins_word)
+        return self.search(loop, self.symbols, filler or SILENT)
 
     def _build_side_by_side(self, digits_only: bool) -> tuple[list[str], graph.Graph]:
         words = self._words(digits_only)

@@ -73,6 +73,10 @@ class Stream:
         self._partial, self._overrun = (0, ""), False
         self._begin(0)
 
+    @property
+    def held_bytes(self) -> int:
+        return len(self._held)
+
     def needs_work(self, byte_count: int) -> bool:
         """Whether feeding this much PCM would do more than store it."""
         return self._received + (byte_count + 1) // 2 >= self._next_look

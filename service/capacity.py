@@ -19,17 +19,21 @@ class Budget:
         self.what, self.left = what, size
 
     @contextmanager
-    def held(self, amount: int = 1) -> Iterator[None]:
-        self.take(amount)
-        try:
-            yield
-        finally:
-            self.left += amount
+    def held(self, amount: int = 1) -> Iterator[Callable[[int], None]]:
+        """Hold an amount, which the function given may change, or refuse for overload."""
+        taken = 0
 
-    def take(self, amount: int) -> None:
-        if amount > self.left:
-            raise overloaded(self.what)
-        self.left -= amount
+        def resize(wanted: int) -> None:
+            nonlocal taken
+            if wanted - taken > self.left:
+                raise overloaded(self.what)
+            self.left, taken = self.left + taken - wanted, wanted
+
+        resize(amount)
+        try:
+            yield resize
+        finally:
+            resize(0)
 
 
 class Capacity:
@@ -38,6 +42,7 @@ class Capacity:
     def __init__(self, settings: Settings) -> None:
         self.requests = Budget("requests", settings.max_requests)
         self.streams = Budget("streams", settings.max_streams)
+        self.streamed = Budget("long utterances", settings.max_stream_bytes)
         self.buffered = Budget("uploads", max(settings.max_buffered_bytes, 2 * settings.max_bytes))
         self._long_jobs = Budget("long recordings", settings.max_long_requests)
         self._short, self._long = ThreadPoolExecutor(1), ThreadPoolExecutor(1)

@@ -19,20 +19,36 @@ from warpword.service.settings import PREFIX, Settings
 from warpword.service.telemetry import LOGGING, SHARED_METRICS, log
 from warpword.service.websocket import DRAINING
 
+MAX_HEADER_BYTES = 131_072
+
 
 class ImpatientHttp(HttpToolsProtocol):
-    """Drops a client that takes longer than the idle timeout to send a request's headers."""
+    """Drops a client that sends a request's headers too slowly, or without end."""
 
     _patience: asyncio.TimerHandle
+    _in_headers = False
 
     def _wait_for_headers(self) -> None:
         self._patience = self.loop.call_later(self.timeout_keep_alive, self.transport.abort)
+        self._header_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._wait_for_headers()
 
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._in_headers:
+            self._header_bytes += len(data)
+            if self._header_bytes > MAX_HEADER_BYTES:
+                self.transport.abort()
+
+    def on_message_begin(self) -> None:
+        self._in_headers = True
+        super().on_message_begin()
+
     def on_headers_complete(self) -> None:
+        self._in_headers = False
         self._patience.cancel()
         super().on_headers_complete()
 
@@ -66,6 +82,7 @@ def serve(**flags: Any) -> None:
         problems = (f"{PREFIX}{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
         raise WarpwordError("; ".join(problems)) from None
     logging.config.dictConfig(LOGGING)
+    log.info("loading the model; the first start also compiles, for some seconds")
     with ExitStack() as stack:
         if several := settings.workers > 1:
             load_recognizer(settings)  # a bad model fails here once, not in each new worker

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     max_long_requests: PositiveInt = 16
     max_buffered_bytes: PositiveInt = 200_000_000
     max_streams: PositiveInt = 256
+    max_stream_bytes: PositiveInt = 500_000_000
     max_frame_bytes: PositiveInt = 1 << 20
 
     idle_timeout: PositiveFloat = 30

@@ -53,25 +53,21 @@ async def read_body(
     check(int(request.headers.get("content-length", 0)))
     chunks, size, clock = [], 0, asyncio.get_running_loop().time
     deadline = clock() + settings.upload_timeout
-    with capacity.requests.held():
+    with capacity.requests.held(), capacity.buffered.held(0) as hold:
         try:
-            try:
-                async with asyncio.timeout(
-                    min(settings.idle_timeout, settings.upload_timeout)
-                ) as t:
-                    async for chunk in request.stream():
-                        check(size + len(chunk))
-                        capacity.buffered.take(len(chunk))
-                        size += len(chunk)
-                        chunks.append(chunk)
-                        t.reschedule(min(deadline, clock() + settings.idle_timeout))
-            except TimeoutError:
-                raise WarpwordError("the body arrived too slowly", "timeout") from None
-            body = b"".join(chunks)
-            chunks.clear()
-            yield body
-        finally:
-            capacity.buffered.left += size
+            async with asyncio.timeout(
+                min(settings.idle_timeout, settings.upload_timeout)
+            ) as timer:
+                async for chunk in request.stream():
+                    check(size := size + len(chunk))
+                    hold(size)
+                    chunks.append(chunk)
+                    timer.reschedule(min(deadline, clock() + settings.idle_timeout))
+        except TimeoutError:
+            raise WarpwordError("the body arrived too slowly", "timeout") from None
+        body = b"".join(chunks)
+        chunks.clear()
+        yield body
 
 
 def parts(body: bytes, content_type: str) -> list[Part]:

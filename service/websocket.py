@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
@@ -12,10 +13,12 @@ from warpword.service.schemas import Streaming
 from warpword.service.vosk import Session
 
 DRAINING = "warpword.draining"  # set in the scope when the server wants to stop
-NORMAL, POLICY_VIOLATION, RESTARTING = 1000, 1008, 1012
+NORMAL, POLICY_VIOLATION, RESTARTING, TRY_LATER = 1000, 1008, 1012, 1013
 
 
-async def _converse(socket: WebSocket, session: Session, backend: Backend) -> int:
+async def _converse(
+    socket: WebSocket, session: Session, backend: Backend, hold: Callable[[int], None]
+) -> int:
     """Answer frames until the stream is over, and return the code to close with."""
     idle, short = backend.settings.idle_timeout, backend.capacity.short
     while not session.closed:
@@ -29,6 +32,7 @@ async def _converse(socket: WebSocket, session: Session, backend: Backend) -> in
             replies = await short(session.audio, audio)
         else:
             replies = session.audio(audio)
+        hold(session.stream.held_bytes)
         for reply in replies:
             async with asyncio.timeout(idle):
                 await socket.send_text(json.dumps(reply))
@@ -46,10 +50,13 @@ def add_websocket(router: APIRouter, backend: Backend) -> None:
             session = await backend.capacity.short(Session, backend, options)
             await socket.accept()
             try:
-                await socket.close(await _converse(socket, session, backend))
+                with backend.capacity.streamed.held(0) as hold:
+                    await socket.close(await _converse(socket, session, backend, hold))
             except TimeoutError:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(socket.close(POLICY_VIOLATION, "timeout"), 1)
             except WarpwordError as error:
                 await socket.send_json({"error": {"code": error.code, "message": str(error)}})
-                await socket.close(POLICY_VIOLATION, error.code)
+                await socket.close(
+                    TRY_LATER if error.code == "overloaded" else POLICY_VIOLATION, error.code
+                )

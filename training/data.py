@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -78,13 +79,27 @@ def _audio_files(root: Path) -> Iterator[Path]:
             yield path
 
 
+def _printable(text: str) -> str:
+    """Composed, as macOS folder names are not, and without control characters."""
+    return " ".join(re.sub(r"[\x00-\x1f]", " ", unicodedata.normalize("NFC", text)).split())
+
+
 def _one_spelling(clips: list[Clip]) -> list[Clip]:
-    """Words that differ only in letter case take their commonest spelling."""
-    counts = Counter(word for clip in clips for word in re.findall(r"\w+", clip.text))
-    usual = {word.casefold(): word for word, _ in reversed(counts.most_common())}
+    """Words and speakers that differ only in letter case take their commonest spelling."""
+
+    def usual(names: Iterable[str]) -> dict[str, str]:
+        return {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
+
+    texts = [_printable(clip.text) for clip in clips]
+    words = usual(word for text in texts for word in re.findall(r"\w+", text))
+    speakers = usual(clip.speaker for clip in clips)
     return [
-        replace(clip, text=re.sub(r"\w+", lambda word: usual[word[0].casefold()], clip.text))
-        for clip in clips
+        replace(
+            clip,
+            text=re.sub(r"\w+", lambda word: words[word[0].casefold()], text),
+            speaker=speakers[clip.speaker.casefold()],
+        )
+        for clip, text in zip(clips, texts, strict=True)
     ]
 
 

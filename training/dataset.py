@@ -16,7 +16,8 @@ from warpword.model.errors import DataError, WarpwordError
 from warpword.model.inventory import DIGIT_WORDS, digit_meanings
 from warpword.training.data import Clip
 
-CACHE_BYTES = 1_000_000_000
+CACHE_BYTES = 700_000_000
+MAX_SPEECH_SECONDS = 120  # aligning a transcript takes memory as the square of its length
 VALIDATION_SHARE = 0.08
 MIN_SPEAKERS_TO_HOLD_OUT = 3
 RARE_WORD_CLIPS = 3
@@ -59,6 +60,10 @@ class AudioStore:
             key = hashlib.blake2b(samples.data).digest(), clip.text
             if len(samples) < 2 * WINDOW_SAMPLES:
                 faults.append(f"{clip.path}: too short to hold a word")
+            elif clip.words and len(samples) > MAX_SPEECH_SECONDS * RATE_HZ:
+                faults.append(
+                    f"{clip.path}: over {MAX_SPEECH_SECONDS} s; cut it into shorter clips"
+                )
             elif key in seen:
                 log.warning("%s: left out, as a duplicate of %s", clip.path, seen[key])
             else:

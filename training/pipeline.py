@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 @contextmanager
 def process_group(device: str) -> Iterator[None]:
     """Join the other processes, where torchrun started several."""
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)  # more gain nothing at this size, and stall on a busy machine
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:
@@ -57,6 +59,8 @@ def _lexicon(
     init: Model | None,
 ) -> Lexicon:
     vocabulary = dataset.choose_vocabulary(clips, words, digit_words)
+    if init and not (words or digit_words) and all(map(init.inventory.entries, vocabulary)):
+        vocabulary = dict(zip(init.inventory.words, init.inventory.digits, strict=True))
     lexicon = Lexicon(new_inventory(vocabulary, filler=False))
     others = not all(lexicon.covers(clip.words) for clip in clips)
     if others or (init and init.inventory.sounds):

@@ -23,6 +23,7 @@ from warpword.training.losses import Objective
 from warpword.training.network import Network
 from warpword.training.optimiser import Optimiser
 
+FINE_TUNING_RATE = 4e-4
 WARM_UP_STEPS = 60
 MIN_EPOCH_STEPS = 8
 AVERAGED_SHARE = 0.03  # of all steps, that the averaged weights remember
@@ -33,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Options:
-    epochs: int = 30
+    epochs: int = 24
     seed: int = 0
     loss: str = "nll"
     device: str = "cpu"

@@ -65,7 +65,7 @@ def _training(parser: Parser) -> None:
     add("data", type=Path, metavar="DATA", help=DATA_HELP)
     add("--out", type=Path, required=True, metavar="M")
     add("--loss", choices=["nll", "perceptron"], help="default: nll")
-    add("--epochs", type=_count, metavar="N", help="default: 30")
+    add("--epochs", type=_count, metavar="N", help="default: 24")
     add("--seed", type=int, metavar="S", help="default: 0")
     add("--init", metavar="M", help="a model to fine-tune: a file, or 'bundled'")
     add("--device", metavar="D", help="cpu (the default) or cuda")

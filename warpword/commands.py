@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,9 +94,11 @@ def train(options: Namespace) -> None:
     from warpword.model.modelfile import load_model
     from warpword.training import pipeline
     from warpword.training.data import read_clips, read_sounds
-    from warpword.training.trainer import Options
+    from warpword.training.trainer import FINE_TUNING_RATE, Options
 
     chosen = Options(**_given(options, "epochs", "seed", "loss", "device", "dtw"))
+    if options.init:
+        chosen = replace(chosen, learning_rate=FINE_TUNING_RATE)
     init = options.init and load_model(None if options.init == "bundled" else options.init)
     with pipeline.process_group(chosen.device):
         pipeline.train(
