@@ -18,9 +18,9 @@ from warpword.training.lexicon import Lexicon, Spellings
 LOSS_TEMPERATURES = {"nll": 1.0, "perceptron": 0.0}
 VOICING_COST = 1.5  # a frame, for background on loud speech or speech on silence
 MARGIN = 0.35  # a frame
-PHRASE_WORDS = 4
-WORDS, PHRASE, SENTENCE = range(3)  # transcripts: in the vocabulary, or else short or long
-MAIN_WEIGHTS, WORD_WEIGHTS, SOUND_WEIGHTS = (2.0, 1.0, 0.6), (1.0, 0, 0), (0.2, 0, 0)
+PHRASE_WORDS = 3
+WORDS, PHRASE, SENTENCE = range(3)  # with no other words, a few, or more
+MAIN_WEIGHTS, WORD_WEIGHTS, SOUND_WEIGHTS = (2.0, 1.7, 0.6), (1.0, 0, 0), (0.2, 0, 0)
 
 
 class Contrast(NamedTuple):
@@ -61,9 +61,8 @@ class Objective:
         return MARGIN * wrong[self.entry]
 
     def _kind(self, words: Sequence[str]) -> int:
-        if self.lexicon.covers(words):
-            return WORDS
-        return PHRASE if len(words) <= PHRASE_WORDS else SENTENCE
+        others = sum(not self.lexicon.entries(word) for word in words)
+        return WORDS if not others else PHRASE if others <= PHRASE_WORDS else SENTENCE
 
     def __call__(self, distances: Tensor, springs: Tensor, examples: Sequence[Example]) -> Tensor:
         """The summed loss of examples whose distances (frames, units) lie end to end."""

@@ -14,19 +14,19 @@ from warpword.training import pipeline
 from warpword.training.data import Clip, read_clips
 from warpword.training.recipe import mixture
 from warpword.training.recipe.excerpts import cut_words
-from warpword.training.recipe.synthesis import synthesise
+from warpword.training.recipe.synthesis import BATCHES, synthesise
 from warpword.training.trainer import Options
 
-SYNTHETIC_CLIPS = {"train": 3200, "dev": 200, "test": 250}
 STAGES = {
     "aligner": Options(epochs=3, batch_frames=2000),
-    "digits": Options(epochs=56, batch_frames=2000, learning_rate=3.5e-3, weight_decay=0.08),
+    "digits": Options(epochs=60, batch_frames=2000, learning_rate=3.5e-3, weight_decay=0.08),
 }
 PROCESSES = 2  # part of the recipe: it sets the batch size
 
 
 def _clips(corpus: Path, work: Path) -> list[Clip]:
-    taught = mixture.hold_out(read_clips(corpus / "train.csv")) + read_clips(work / "train.csv")
+    taught = mixture.hold_out(read_clips(corpus / "train.csv"))
+    taught += read_clips(work / "train.csv") + read_clips(work / "hard.csv")
     held = read_clips(corpus / "dev.csv") + read_clips(work / "dev.csv")
     return mixture.weigh(taught) + [replace(clip, split="validation") for clip in held]
 
@@ -67,8 +67,8 @@ def main() -> None:
             environment = os.environ | {"RECIPE_STAGE": stage}
             subprocess.run(launch + sys.argv[1:], env=environment, check=True)
 
-    for split, count in SYNTHETIC_CLIPS.items():
-        synthesise(options.work, split, count, options.voices)
+    for split in BATCHES:
+        synthesise(options.work, split, options.voices)
     run("aligner")
     if not (excerpts := options.work / "excerpts" / "all.csv").exists():
         aligner = Recognizer.load(options.work / "aligner.warpword")

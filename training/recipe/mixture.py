@@ -16,9 +16,9 @@ WEIGHTS = {
     "an4": (5.0, 1.5),
     "speechocean": (6.0, 0.4),
     "librispeech": (1.0, 0.25),
-    "kokoro": (0.7, 0.8),
-    "piper": (0.3, 0.3),
-    "flite": (0.3, 0.3),
+    "kokoro": (0.7, 1.2),
+    "piper": (0.3, 0.45),
+    "flite": (0.3, 0.4),
     "espeak": (0.3, 0.3),
 }
 EXCERPT_WEIGHTS = (1.2, 0.25)
@@ -69,6 +69,8 @@ def weigh(clips: Sequence[Clip]) -> list[Clip]:
     counts = Counter((source(clip), clip.text) for clip in clips)
 
     def weight(clip: Clip) -> float:
+        if source(clip) == "an4" and any(word.endswith(("teen", "ty")) for word in clip.words):
+            return MAX_WEIGHT  # the only real voices that say other numbers among digits
         if source(clip) in WEIGHTS:
             return WEIGHTS[source(clip)][not is_digits(clip)]
         hearings = WORD_HEARINGS if is_digits(clip) else WORD_HEARINGS / 1.5

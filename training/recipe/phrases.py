@@ -1,6 +1,9 @@
 """What the synthetic voices say: digits, and the speech most easily mistaken for digits."""
 
 import random
+from bisect import bisect
+from collections.abc import Callable
+from functools import partial
 
 # Digits that public corpora are short of are drawn more often.
 DIGIT_WEIGHTS = {
@@ -62,17 +65,13 @@ def sentence(rng: random.Random) -> str:
     return f"{number} {rng.choice(CLOSINGS.split('|'))}"
 
 
-def phrase(rng: random.Random) -> str:
-    """One punctuated phrase."""
-    draw = rng.random()
-    if draw < 0.40:
-        text = digit_string(rng)
-    elif draw < 0.62:
-        text = digits(rng, 1)
-    elif draw < 0.84:
-        text = other_number(rng)
-    elif draw < 0.88:
-        text = sentence(rng)
-    else:
-        text = rng.choice(NEAR_MISSES.split())
-    return text + rng.choice("....?!")
+def phrase(rng: random.Random, limits: tuple[float, float, float, float]) -> str:
+    """One punctuated phrase. `limits` are cumulative shares of the first four kinds below."""
+    kinds: list[Callable[[random.Random], str]] = [
+        digit_string,
+        partial(digits, count=1),
+        other_number,
+        sentence,
+        lambda rng: rng.choice(NEAR_MISSES.split()),
+    ]
+    return kinds[bisect(limits, rng.random())](rng) + rng.choice("....?!")

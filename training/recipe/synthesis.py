@@ -4,6 +4,7 @@ import random
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -15,7 +16,27 @@ from warpword.training.recipe import voices
 from warpword.training.recipe.phrases import phrase
 
 RATE_HZ = 16_000
-TRAINING_ENGINES = ("kokoro",) * 6 + ("piper", "piper", "flite", "espeak")
+BALANCED = (0.40, 0.62, 0.84, 0.88)
+CONFUSABLE = (0.22, 0.27, 0.77, 0.85)
+
+
+class Batch(NamedTuple):
+    size: int
+    voices: str
+    phrases: tuple[float, float, float, float]
+    engines: tuple[str, ...]
+
+
+BATCHES = {
+    "train": Batch(
+        3200, "train", BALANCED, ("kokoro",) * 6 + ("piper", "piper", "flite", "espeak")
+    ),
+    "hard": Batch(
+        3000, "train", CONFUSABLE, ("kokoro", "piper", "flite") * 3 + ("piper", "espeak")
+    ),
+    "dev": Batch(200, "dev", BALANCED, ("kokoro",)),
+    "test": Batch(250, "test", BALANCED, ("kokoro",)),
+}
 
 
 def kokoro_voices(folder: Path, split: str) -> list[Path]:
@@ -27,8 +48,9 @@ def kokoro_voices(folder: Path, split: str) -> list[Path]:
 
 def _clip(folder: Path, split: str, voice_files: list[Path], index: int) -> Clip:
     rng = random.Random(f"{split}-{index}")
-    text = phrase(rng)
-    engine = TRAINING_ENGINES[index % len(TRAINING_ENGINES)] if split == "train" else "kokoro"
+    batch = BATCHES[split]
+    text = phrase(rng, batch.phrases)
+    engine = batch.engines[index % len(batch.engines)]
     path = folder / split / f"{index:05}.flac"
     if not path.exists():
         if engine == "kokoro":
@@ -39,13 +61,14 @@ def _clip(folder: Path, split: str, voice_files: list[Path], index: int) -> Clip
         unfinished = path.with_suffix(".part")
         soundfile.write(unfinished, 0.7 * samples / np.abs(samples).max(), RATE_HZ, format="FLAC")
         unfinished.rename(path)
-    return Clip(path, text[:-1].replace(",", ""), f"{engine}-{split}")
+    return Clip(path, text[:-1].replace(",", ""), f"{engine}-{batch.voices}")
 
 
-def synthesise(folder: Path, split: str, count: int, voice_folder: Path) -> None:
-    """Write `count` clips under `folder`, with a manifest named after the split."""
+def synthesise(folder: Path, split: str, voice_folder: Path) -> None:
+    """Write one of `BATCHES` under `folder`, with a manifest named after the split."""
     (folder / split).mkdir(parents=True, exist_ok=True)
-    make = partial(_clip, folder, split, kokoro_voices(voice_folder, split))
+    count = BATCHES[split].size
+    make = partial(_clip, folder, split, kokoro_voices(voice_folder, BATCHES[split].voices))
     with ProcessPoolExecutor() as pool:
         clips = list(tqdm(pool.map(make, range(count)), f"synthesising {split}", count))
     write_manifest(folder / f"{split}.csv", clips)
