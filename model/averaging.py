@@ -23,7 +23,7 @@ ROUNDS = 2
 SPRINGS = -np.log([0.4, 0.4, 0.2], dtype=np.float32)  # stay, advance, skip
 SHRINKAGE = 0.03  # of the covariance towards a sphere
 SHARPNESS = 2.0  # in picking the trained units that stand for a sound
-REWARD = 4.0  # a frame, for a cosine of 1
+REWARD = 2.5  # a frame, for a cosine of 1
 BREAK_EVEN = 0.9  # the cosine at which a frame costs what its nearest trained unit does
 SHARED_VARIANCE = 0.5  # of an example's features, that other examples of the word share
 

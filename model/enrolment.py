@@ -21,7 +21,7 @@ MAX_LABEL_CHARACTERS = 100
 MAX_WORD_SECONDS = 5
 MAX_PAUSE_FRAMES = 30  # speech further than this from the loudest is not part of the word
 MIN_WORD_FRAMES = 4
-UNLIKE_SHARE = 0.55  # of the median likeness between a word's examples
+UNLIKE_SHARE = 0.5  # of the median likeness between a word's examples
 CLOSE_ENERGY = 0.6  # a frame, between a word and its rival on the word's own example
 
 

@@ -90,9 +90,12 @@ def calibrate(
         surprise, np.zeros(4), method="Nelder-Mead", bounds=[(-2, 2)] * 4, options=options
     )
     fitted = candidate(fit.x)
-    # As strict as it can be while refusing few clean clips that it reads correctly.
-    wanted = [_best(trial, fitted) for trial in trials if trial.clean and trial.said]
-    strictest = np.quantile([sure for sure, right in wanted if right] or [0], REFUSED_SHARE)
+    # As strict as it can be while losing few of the clean words that it reads correctly.
+    wanted = [
+        (*_best(trial, fitted), len(trial.said)) for trial in trials if trial.clean and trial.said
+    ]
+    sures = [sure for sure, right, words in wanted for _ in range(words * right)]
+    strictest = np.quantile(sures or [0], REFUSED_SHARE)
     return replace(fitted, min_confidence=round(float(np.clip(strictest, *THRESHOLD_RANGE)), 2))
 
 
