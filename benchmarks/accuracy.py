@@ -1,6 +1,7 @@
 """The bundled model on the test manifests: errors, rejection, calibration and card numbers.
 
-`--phrases M` adds a manifest of synthetic phrases; `--whisper` adds Whisper small in noise.
+`--phrases M` adds a manifest of synthetic phrases; `--whisper` instead compares it with Whisper
+small in noise.
 """
 
 import argparse
@@ -116,7 +117,7 @@ def cards(recognizer: Recognizer) -> Iterator[list[object]]:
 
 
 def beside_whisper(recognizer: Recognizer) -> Iterator[list[object]]:
-    whisper = Whisper("small", threads=0)
+    whisper = Whisper("small")
     for name in ("fsdd-test", "test-digits", "test-strings", "test-children"):
         tests, base = clips(name), SETS[name][1]
         tests = tests[:: max(1, round(len(tests) / WHISPER_CLIPS))]
@@ -132,12 +133,13 @@ def main() -> None:
     parser.add_argument("--phrases", metavar="M")
     parser.add_argument("--whisper", action="store_true")
     options, recognizer = parser.parse_args(), Recognizer.load()
+    if options.whisper:
+        table(("At 10 dB", "Clips", "warpword", "Whisper small"), beside_whisper(recognizer))
+        return
     table(("Digits wrong", *CONDITIONS), errors(recognizer))
     header = "Set", "Refused", "Matches wrong", "Wrongly accepted", "Calibration error"
     table(header, rejection(recognizer, options.phrases))
     table(("Glued card numbers", "Refused", "Matches wrong"), cards(recognizer))
-    if options.whisper:
-        table(("At 10 dB", "Clips", "warpword", "Whisper small"), beside_whisper(recognizer))
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ class PocketSphinx:
 class Whisper:
     """faster-whisper in int8: English, greedy, prompted with the ten digits."""
 
-    def __init__(self, size: str, threads: int = 1) -> None:
+    def __init__(self, size: str) -> None:
         from ctranslate2.converters import TransformersConverter
         from faster_whisper import WhisperModel
 
@@ -69,7 +69,7 @@ class Whisper:
                 f"openai/whisper-{size}", copy_files=["tokenizer.json"]
             )
             converter.convert(str(folder), quantization="int8")
-        self.model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+        self.model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1)
 
     def __call__(self, data: bytes) -> str:
         segments, _ = self.model.transcribe(

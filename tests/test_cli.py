@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+
+from support import PIN, ROOT, SEVEN, WARPWORD
+
+from warpword.cli import main
+
+
+def test_each_file_gets_a_line_even_after_a_failure(capsys):
+    assert main(["recognize", str(SEVEN), "absent.wav", str(PIN), "--json"]) == 1
+    output = capsys.readouterr()
+    first, failed, last = map(json.loads, output.out.splitlines())
+    assert (first["digits"], failed["error"]["code"], last["digits"]) == ("7", "unreadable", "4072")
+    assert "absent.wav" in output.err
+
+
+def test_a_refusal_shows_no_digits(capsys, tmp_path):
+    (tmp_path / "pins.txt").write_text("4071\n")
+    assert main(["recognize", str(PIN), "--grammar", str(tmp_path / "pins.txt")]) == 0
+    assert capsys.readouterr().out.split("\t")[1] == "[no_match]"
+
+
+def test_standard_input():
+    run = subprocess.run(
+        [*WARPWORD, "recognize", "-"], input=SEVEN.read_bytes(), capture_output=True
+    )
+    assert run.stdout.split(b"\t")[:2] == [b"-", b"7"]
+
+
+def test_align(capsys):
+    assert main(["align", str(PIN), "40", "seven", "2"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split("\t")[2] for line in lines] == ["four", "oh", "seven", "two"]
+
+
+def test_help_loads_no_library():
+    script = (
+        "import sys, warpword.cli as c; c.parser().format_help(); print('numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_imports_run_one_way():
+    forbidden = {
+        "model": ("service", "training"),
+        "service": ("training",),
+        "training": ("service",),
+    }
+    for package, others in forbidden.items():
+        for path in (ROOT / package).rglob("*.py"):
+            assert not any(f"warpword.{other}" in path.read_text() for other in others), path
