@@ -62,21 +62,27 @@ def real_speech(base: Recognizer) -> Iterator[Row]:
     words, digits, threshold = clips("test-words"), clips("test-digits"), base.threshold(None)
     new = [clip for clip in words if clip.text in UNTRAINED]
     others = [clip for clip in words if clip.text not in UNTRAINED]
-    for count in (1, 3, 5, 10):
+    # Enrolment would tell a person to record a silent example again.
+    audible = {clip for clip in new if base.recognize(clip.path).status != "no_speech"}
+    by_new_word = grouped(new, lambda clip: clip.text)
+
+    def drawn(count: int, word_takes: list[list[Clip]], extra: list[Clip]) -> list[Outcome]:
         outcomes = []
         for seed in range(DRAWS):
             rng, examples, tests = random.Random(seed), [], []
-            for takes in grouped(new, lambda clip: clip.text):
-                examples += (chosen := rng.sample(takes, count))
+            for takes in word_takes:
+                usable = [clip for clip in takes if clip in audible]
+                examples += (chosen := rng.sample(usable, min(count, len(usable))))
                 tests += [c for c in takes if c.speaker not in {e.speaker for e in chosen}]
-            outcomes += heard(enrolled(base, examples), tests + others + digits * (count == 5))
-        yield row(
-            f"Other speakers, {count} a word",
-            [o for o in outcomes if o.clip not in digits],
-            threshold,
-        )
-        if count == 5:
-            yield row("The same, with the digits", outcomes, threshold)
+            outcomes += heard(enrolled(base, examples), tests + others + extra)
+        return outcomes
+
+    yield row("Five new words, 5 other speakers each", drawn(5, by_new_word, []), threshold)
+    yield row("The same, with the digits", drawn(5, by_new_word, digits), threshold)
+    plentiful = [takes for takes in by_new_word if len(takes) >= 20]
+    for count in (1, 3, 5, 10):
+        name = f"The {len(plentiful)} with most clips, {count} each"
+        yield row(name, drawn(count, plentiful, []), threshold)
 
     outcomes = []
     for own in grouped(clips("test-enrol"), lambda clip: clip.speaker):

@@ -109,7 +109,8 @@ def test_other_speech_is_never_dropped(recognizer, path):
 
 
 def test_spotting_finds_digits_in_a_sentence(recognizer):
-    assert recognizer.recognize(fixture("sentence"), RATE, spot=True).digits == "639"
+    for options in ({"length": 3}, {"min_confidence": 0}):
+        assert recognizer.recognize(fixture("sentence"), RATE, spot=True, **options).digits == "639"
     assert recognizer.recognize(FIXTURES / "words/stop/0.opus", spot=True).status == "no_match"
 
 
