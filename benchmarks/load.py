@@ -122,10 +122,10 @@ def latency(server: Server, folder: Path) -> Iterator[Row]:
     yield ["1 s clip, beside four clients sending 5-minute clips", _percentiles(times)]
     flood = _wrk(server.url, folder, httpx.Request("POST", server.url, content=short), 400)
     with running(flood, stdout=subprocess.DEVNULL):
-        time.sleep(0.5)
+        time.sleep(1)
         yield [
             "`/healthz`, beside 400 busy clients",
-            _percentiles(_times(server, "GET", "/healthz", 4)),
+            _percentiles(_times(server, "GET", "/healthz", 3.5)),
         ]
 
 
@@ -175,6 +175,7 @@ def streams(server: Server) -> Iterator[Row]:
     async def calls(count: int, delays: list[float]) -> None:
         await asyncio.gather(*(_call(server, audio, delays) for _ in range(count)))
 
+    time.sleep(1)  # for the flood's queue to drain
     for count in STREAM_COUNTS:
         delays, before = list[float](), sum(worker.cpu_times()[:2])
         asyncio.run(calls(count, delays))

@@ -32,7 +32,7 @@ def _filler_costs(calibration: Calibration) -> tuple[float, float]:
 
 
 def beam(calibration: Calibration) -> float:
-    return BEAM_NATS * calibration.temperature + max(map(abs, _filler_costs(calibration)))
+    return BEAM_NATS * calibration.temperature - min(0, *_filler_costs(calibration))
 
 
 def probabilities(

@@ -1,5 +1,6 @@
 """What every request passes through: its id, the origin and key checks, errors and the log."""
 
+import asyncio
 import hmac
 import os
 import time
@@ -12,6 +13,7 @@ from warpword.service.errors import error_reply
 from warpword.service.settings import Settings
 from warpword.service.telemetry import Metrics, log
 
+OVERLOAD_PAUSE_SECONDS = 0.25  # clients that retry at once would starve the work in hand
 PROBES = ("/healthz", "/readyz")
 PUBLIC = (*PROBES, "/", "/docs", "/openapi.json")
 REPLY_STARTS = ("http.response.start", "websocket.http.response.start", "websocket.accept")
@@ -48,6 +50,8 @@ class Gate:
             if not isinstance(error, WarpwordError):
                 log.exception("failed", extra={"fields": {"request_id": request_id}})
                 error = WarpwordError(f"the service failed on request {request_id}", "internal")
+            if error.code == "overloaded":
+                await asyncio.sleep(OVERLOAD_PAUSE_SECONDS)
             if not status:
                 await error_reply(error, scope["path"])(scope, receive, marked)
         self._record(scope, request_id, status, time.perf_counter() - started)

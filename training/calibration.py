@@ -20,7 +20,7 @@ from warpword.training.dataset import AudioStore
 from warpword.training.evaluation import expected
 from warpword.training.lexicon import Lexicon
 
-WIDE = Calibration(temperature=3, filler_cost=6)  # for a beam that covers any likely fit
+WIDE = Calibration(temperature=3, filler_cost=-6)  # for a beam that covers any likely fit
 MAX_CLIPS = 3000
 MAX_OTHER_WORDS = 5  # a longer sentence is never mistaken for a reading
 STATISTICS_CLIPS = 1500
