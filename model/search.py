@@ -15,6 +15,7 @@ READINGS = 10
 MAX_CELLS = 60_000_000  # frames times graph states; a running kernel cannot be cancelled
 MAX_TOKEN_FRAMES = 4_000_000
 NARROW_TOKENS, WIDE_TOKENS = 256, 1024
+LONG_LIST_NODES, LONG_LIST_TOKENS = 5000, 192
 WIDER_BEAMS = (2.5, 6.0, np.inf)
 
 ANYTHING = acceptor.lengths(0, None)
@@ -85,7 +86,9 @@ class Search:
         cost_to_go = self.backend.forward(backwards, self.springs, self.reversed)[::-1]
         pairs = NO_PAIRS if pairs is None else pairs
         rules = allowed.table, allowed.words_to_go, pairs
-        wider = ((beam * factor, 1, WIDE_TOKENS) for factor in WIDER_BEAMS)
+        # No affordable number of tokens would make the search of a long list exact.
+        most = WIDE_TOKENS if len(allowed.table) <= LONG_LIST_NODES else LONG_LIST_TOKENS
+        wider = ((beam * factor, 1, most) for factor in WIDER_BEAMS)
         for width, keep, capacity in ((beam, READINGS, NARROW_TOKENS), *wider):
             bound = cost_to_go[0, 0] + width
             capacity = min(capacity, max(64, MAX_TOKEN_FRAMES // frames))
