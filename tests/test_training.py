@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from support import PIN, free_port, saved, silence
+from support import FIXTURES, PIN, SEVEN, free_port, saved, silence
 
 from warpword import Recognizer
 from warpword.cli import main
@@ -170,3 +170,14 @@ def test_augmentation_varies_a_clip_and_keeps_its_words(recognizer):
     assert (
         sum(recognizer.recognize(c, 8000, min_confidence=0).digits == "4072" for c in clips) >= 32
     )
+
+
+def test_fine_tuning_on_digits_alone_keeps_the_vocabulary_and_the_rejection(recognizer, tmp_path):
+    rows = [f"{PIN},4072", f"{SEVEN},7", f"{FIXTURES}/leading-zeros.opus,007"]
+    (tmp_path / "m.csv").write_text("\n".join(["path,text", *rows]))
+    arguments = ["--init", "bundled", "--epochs", "1", "--out", str(tmp_path / "m")]
+    assert main(["train", str(tmp_path / "m.csv"), *arguments]) == 0
+    tuned = Recognizer.load(tmp_path / "m")
+    assert tuned.model.inventory == recognizer.model.inventory
+    assert tuned.model.calibration == recognizer.model.calibration
+    assert tuned.recognize(FIXTURES / "double.opus").status == "no_match"

@@ -32,12 +32,17 @@ class Contrast(NamedTuple):
 
 
 class Objective:
-    def __init__(self, lexicon: Lexicon, loss: str, dtw: BackendName) -> None:
+    def __init__(
+        self, lexicon: Lexicon, loss: str, dtw: BackendName, spare_filler: bool = False
+    ) -> None:
+        """`spare_filler` leaves the balance between the words and the filler as it is."""
         self.lexicon, self.temperature, self.dtw = lexicon, LOSS_TEMPERATURES[loss], dtw
         inventory = lexicon.inventory
         words, filler = range(len(inventory.words)), inventory.filler
         everything = graph.loop(inventory, [*words, *filler])
-        self.contrasts = [Contrast(lexicon.spellings, everything, MAIN_WEIGHTS)]
+        self.contrasts = [Contrast(lexicon.spellings, everything, MAIN_WEIGHTS)] * (
+            not spare_filler
+        )
         if filler:
             self.contrasts += [
                 # The best word must be right even where the filler beats it.

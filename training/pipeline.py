@@ -105,11 +105,17 @@ def train(
     network = Network(architecture, lexicon)
     if init:
         network.start_from(init)
+    # With no other speech to show, fine-tuning would teach that everything is a word.
+    only_words = all(lexicon.covers(clip.words) for clip in clips)
+    spare_filler = bool(init and init.inventory == lexicon.inventory and init.inventory.sounds)
+    spare_filler = spare_filler and only_words
     checkpoints = [out.with_name(f"{out.name}.{stage}.checkpoint") for stage in (1, 2)]
     history: list[dict[str, float]] = []
 
     def fit(network: Network, clips: Sequence[Clip], options: Options, checkpoint: Path) -> Network:
-        trainer = Trainer(network, Objective(lexicon, options.loss, options.dtw), options)
+        trainer = Trainer(
+            network, Objective(lexicon, options.loss, options.dtw, spare_filler), options
+        )
         taught, held = (
             Examples(part, store, channel, architecture) for part in (clips, validation)
         )
@@ -126,7 +132,8 @@ def train(
     if leader:
         model = finished(network)
         trying = augment.Channel(_drawer(unheard or heard, store), room, voices)
-        model = replace(model, calibration=calibrate(model, validation, store, trying))
+        kept = init.calibration if init and spare_filler else None
+        model = replace(model, calibration=kept or calibrate(model, validation, store, trying))
         recognizer = Recognizer(model)
         outcomes = listen(recognizer, validation, recognizer.grammar("words"))
         summary = summarise(outcomes, recognizer.threshold(None))
