@@ -1,6 +1,7 @@
 """Compile a function with numba, or leave it as Python where numba is absent."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable)
@@ -12,7 +13,9 @@ def compiled(function: Function) -> Function:
         from numba import njit
     except ImportError:
         return function
+    # A test for division by zero would keep a loop out of vector registers.
+    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract"})
     try:
-        return cast(Function, njit(nogil=True, cache=True)(function))
+        return cast(Function, jit(cache=True)(function))
     except RuntimeError:  # no writable cache directory
-        return cast(Function, njit(nogil=True)(function))
+        return cast(Function, jit()(function))

@@ -53,30 +53,28 @@ class _NumbaEnergies(torch.autograd.Function):
         from warpword.model.dtw import numba_path
 
         clips = np.split(distances.detach().contiguous().numpy(), np.cumsum(lengths)[:-1])
-        ctx.problems = [
-            (clip, springs.detach().numpy(), graph, temperature)
-            for clip, graph in zip(clips, graphs, strict=True)
-        ]
-        ctx.tables = [numba_path.forward(*problem) for problem in ctx.problems]
-        row = torch.from_numpy(np.concatenate([table[-1] for table in ctx.tables]))
+        costs, rows, ctx.shares = springs.detach().numpy(), [], []
+        for clip, graph in zip(clips, graphs, strict=True):
+            shares = np.empty((len(clip), len(graph.source) + len(graph.start)), clip.dtype)
+            rows.append(numba_path.forward(clip, costs, graph, temperature, shares)[-1].copy())
+            ctx.shares.append(shares)
+        row = torch.from_numpy(np.concatenate(rows))
         with torch.enable_grad():
             result = _finish(row.requires_grad_(), graphs, temperature)
-            (shares,) = torch.autograd.grad(result, row, torch.ones_like(result))
-        ctx.shares = shares.split([len(graph.final) for graph in graphs])
+            (ends,) = torch.autograd.grad(result, row, torch.ones_like(result))
+        ctx.ends = np.split(ends.numpy(), np.cumsum([len(last) for last in rows])[:-1])
+        ctx.graphs, ctx.lengths = graphs, lengths
+        ctx.save_for_backward(distances, springs)
         return result.detach()
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         from warpword.model.dtw import numba_path
 
-        alignments, moves = [], []
-        for (clip, springs, graph, temperature), table, shares, factor in zip(
-            ctx.problems, ctx.tables, ctx.shares, gradient.tolist(), strict=True
+        alignments, moves = (tensor.new_zeros(tensor.shape) for tensor in ctx.saved_tensors)
+        clips = np.split(alignments.numpy(), np.cumsum(ctx.lengths)[:-1])
+        for graph, shares, ends, factor, alignment in zip(
+            ctx.graphs, ctx.shares, ctx.ends, gradient.tolist(), clips, strict=True
         ):
-            alignment, used = numba_path.backward(
-                clip, springs, graph, temperature, table, shares.numpy()
-            )
-            alignments.append(factor * alignment)
-            moves.append(factor * used)
-        to_springs = torch.from_numpy(np.sum(moves, 0))
-        return torch.from_numpy(np.concatenate(alignments)), to_springs, None, None, None
+            numba_path.backward(graph, shares, factor * ends, alignment, moves.numpy())
+        return alignments, moves, None, None, None

@@ -6,35 +6,62 @@ import numpy as np
 from warpword.model.compiled import compiled
 from warpword.model.graph import Graph
 
+NEGLIGIBLE_NATS = 36.0  # beyond double precision
+
 
 def forward(
-    distances: np.ndarray, springs: np.ndarray, graph: Graph, temperature: float = 0.0
-) -> np.ndarray:
-    """Distances (frames, units) and springs (units, moves) to energies (frames + 1, states)."""
-    return _forward(distances, *_arcs(springs, graph), graph.start, float(temperature))
-
-
-def backward(
     distances: np.ndarray,
     springs: np.ndarray,
     graph: Graph,
-    temperature: float,
-    table: np.ndarray,
+    temperature: float = 0.0,
+    shares: np.ndarray | None = None,
+) -> np.ndarray:
+    """Distances (frames, units) and springs (units, moves) to energies (frames + 1, states).
+
+    For `backward`, it fills `shares` (frames, arcs + states): how much each arc offers, then the
+    total that each state is offered.
+    """
+    cost = graph.weight + springs.take(graph.spring)
+    if shares is None:
+        shares = np.empty((0, 0), distances.dtype)
+    return _forward(distances, *_indices(graph), cost, graph.start, float(temperature), shares)
+
+
+def backward(
+    graph: Graph,
+    shares: np.ndarray,
     last_row_gradient: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Gradients to the distances and the springs: the expected alignment and moves."""
-    alignment, uses = _backward(
-        distances, *_arcs(springs, graph), table, last_row_gradient, float(temperature)
-    )
-    return alignment, np.bincount(graph.spring, uses, springs.size).reshape(springs.shape)
+    alignment: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    """Add to the gradients of the distances and the springs: the expected alignment and moves."""
+    _backward(*_indices(graph), graph.spring, shares, last_row_gradient, alignment, moves.ravel())
 
 
-def _arcs(
-    springs: np.ndarray, graph: Graph
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _indices(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Unsigned indices spare numba a test for negative ones at every access.
-    source, target, unit = (column.view(np.uint32) for column in graph[:3])
-    return source, target, unit, graph.weight + springs.take(graph.spring)
+    return graph.source.view(np.uint32), graph.target.view(np.uint32), graph.unit.view(np.uint32)
+
+
+@compiled
+def _decay(x: float) -> float:
+    """exp(-x) for x >= 0, and 0 for NaN. Unlike the C library's, it runs in vector registers."""
+    y, power = min(NEGLIGIBLE_NATS, x) * (-1 / 64), 1.0
+    for n in range(7, 0, -1):
+        power = 1 + power * y * (1 / n)
+    for _ in range(6):
+        power *= power
+    return power if x < NEGLIGIBLE_NATS else 0.0
+
+
+@compiled
+def _log(x: float) -> float:
+    """The same for log(x), where x is from 1 to the number of arcs into a state."""
+    root = np.sqrt(np.sqrt(np.sqrt(x)))
+    z, series = (root - 1) / (root + 1), 0.0
+    for n in range(17, 0, -2):
+        series = 1 / n + series * z * z
+    return 16 * z * series
 
 
 @compiled
@@ -46,63 +73,64 @@ def _forward(
     cost: np.ndarray,
     start: np.ndarray,
     temperature: float,
+    shares: np.ndarray,
 ) -> np.ndarray:
-    table = np.full((len(distances) + 1, len(start)), np.inf)
+    arcs, states = len(source), len(start)
+    table = np.full((len(distances) + 1, states), np.inf)
     table[0] = start
-    offers, totals = np.empty(len(source)), np.empty(len(start))
-    negligible = -temperature * np.log(np.finfo(distances.dtype).eps)
+    offers, totals = np.empty(arcs), np.empty(states)
     for t in range(len(distances)):
         before, after, frame = table[t], table[t + 1], distances[t]
-        for arc in range(len(source)):
+        for arc in range(arcs):
             offers[arc] = before[source[arc]] + cost[arc] + frame[unit[arc]]
             after[target[arc]] = min(after[target[arc]], offers[arc])
-        if temperature > 0:
-            totals[:] = 0
-            for arc in range(len(source)):
-                excess = offers[arc] - after[target[arc]]
-                if excess == 0:
-                    totals[target[arc]] += 1
-                elif excess < negligible:
-                    totals[target[arc]] += np.exp(-excess / temperature)
-            for state in range(len(start)):
-                if totals[state] > 1:
-                    after[state] -= temperature * np.log(totals[state])
+        if temperature == 0 and not len(shares):
+            continue
+        # Loops that index through the graph are kept apart from those that vectorise.
+        for arc in range(arcs):
+            offers[arc] -= after[target[arc]]
+        sharpness = 1 / temperature if temperature else 1e300  # then only tied arcs share
+        for arc in range(arcs):
+            offers[arc] = _decay(offers[arc] * sharpness)
+        totals[:] = 0
+        for arc in range(arcs):
+            totals[target[arc]] += offers[arc]
+        for state in range(states):
+            after[state] -= temperature * _log(totals[state])
+        if len(shares):
+            offered, received = shares[t, :arcs], shares[t, arcs:]
+            for arc in range(arcs):
+                offered[arc] = offers[arc]
+            for state in range(states):
+                received[state] = totals[state]
     return table
 
 
 @compiled
 def _backward(
-    distances: np.ndarray,
     source: np.ndarray,
     target: np.ndarray,
     unit: np.ndarray,
-    cost: np.ndarray,
-    table: np.ndarray,
+    spring: np.ndarray,
+    shares: np.ndarray,
     last_row_gradient: np.ndarray,
-    temperature: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    alignment, uses = np.zeros_like(distances), np.zeros(len(source))
-    later, earlier = last_row_gradient.copy(), np.empty_like(last_row_gradient)
-    arcs, shares = np.empty(len(source), np.uint32), np.empty(len(source))
-    totals, negligible = np.empty_like(later), np.finfo(distances.dtype).eps
-    for t in range(len(distances) - 1, -1, -1):
-        totals[:] = 0
-        count = 0
-        for arc in range(len(source)):
-            if later[target[arc]] > negligible:
-                offer = table[t, source[arc]] + cost[arc] + distances[t, unit[arc]]
-                excess = offer - table[t + 1, target[arc]]
-                # At temperature 0, tied arcs share equally.
-                share = np.exp(-excess / temperature) if temperature > 0 else 1.0 * (excess == 0)
-                arcs[count], shares[count] = arc, share
-                totals[target[arc]] += share
-                count += 1
-        earlier[:] = 0
-        for i in range(count):
-            taken = arcs[i]
-            flow = later[target[taken]] * shares[i] / totals[target[taken]]
-            earlier[source[taken]] += flow
-            alignment[t, unit[taken]] += flow
-            uses[taken] += flow
-        later, earlier = earlier, later
-    return alignment, uses
+    alignment: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    arcs, uses = len(source), np.zeros(len(source))
+    later, earlier = np.empty_like(last_row_gradient), last_row_gradient.copy()
+    negligible = 1e-18 * np.abs(earlier).max()  # flows left to dwindle would turn subnormal
+    for t in range(len(shares) - 1, -1, -1):
+        offered, received, frame = shares[t, :arcs], shares[t, arcs:], alignment[t]
+        for state in range(len(later)):
+            flow = earlier[state] / received[state]
+            later[state] = flow if abs(earlier[state]) > negligible else 0.0
+            earlier[state] = 0
+        for arc in range(arcs):
+            if later[target[arc]]:
+                flow = later[target[arc]] * offered[arc]
+                earlier[source[arc]] += flow
+                frame[unit[arc]] += flow
+                uses[arc] += flow
+    for arc in range(arcs):
+        moves[spring[arc]] += uses[arc]
