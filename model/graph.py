@@ -105,3 +105,14 @@ def chain(inventory: Inventory, transcript: Sequence[Sequence[Sequence[int]]]) -
             path = [index, *range(nodes, nodes := nodes + len(spelling) - 1), index + 1]
             links += zip(path, path[1:], spelling, strict=False)
     return expand(inventory, links, [len(transcript)])
+
+
+def all_but(
+    inventory: Inventory, transcript: Sequence[Sequence[int]], entries: Sequence[int]
+) -> Graph:
+    """The loop over `entries`, less one transcript, given as the entries that each word may be."""
+    astray = len(transcript) + 1
+    links = [(node, node, inventory.background) for node in range(astray + 1)]
+    for node, right in enumerate([*transcript, (), ()]):
+        links += [(node, node + 1 if entry in right else astray, entry) for entry in entries]
+    return expand(inventory, links, [*range(len(transcript)), astray])

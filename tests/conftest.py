@@ -3,12 +3,15 @@ from pathlib import Path
 
 import pytest
 import soundfile
+import whistles
 from fastapi.testclient import TestClient
 from support import PIN
 
 from warpword import Recognizer
 from warpword.service.app import create_app
 from warpword.service.settings import Settings
+from warpword.training import pipeline
+from warpword.training.data import read_clips
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +43,15 @@ def client(tmp_path_factory):
 def client_with(tmp_path):
     """Make a client of a service with these settings."""
     return lambda **settings: TestClient(create_app(Settings(data_dir=tmp_path, **settings)))
+
+
+@pytest.fixture(scope="session")
+def manifest(tmp_path_factory):
+    return whistles.write_manifest(tmp_path_factory.mktemp("whistles"))
+
+
+@pytest.fixture(scope="session")
+def trained(manifest):
+    """The file of a small model of the whistled words."""
+    pipeline.train(read_clips(manifest), out := manifest.with_name("model"), whistles.SMALL)
+    return out

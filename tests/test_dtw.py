@@ -116,6 +116,25 @@ def test_a_chain_never_costs_less_than_the_loop(temperature):
         assert chain >= loop
 
 
+@pytest.mark.parametrize("transcript", [[], [0], [1, 1], [0, 1]])
+def test_a_transcript_and_all_but_it_make_up_the_loop(transcript):
+    distances, springs = problem(9)
+    right = graph.chain(INVENTORY, [[(word,)] for word in transcript])
+    wrong = graph.all_but(INVENTORY, [[word] for word in transcript], [0, 1])
+    found = energies(distances.repeat(3, 1), [9] * 3, springs, [right, wrong, LOOP], temperature=1)
+    assert -(-found[:2]).logsumexp(0).item() == pytest.approx(found[2].item())
+
+
+@pytest.mark.parametrize("temperature", [1e-3, 1.0, 50.0])
+def test_the_paths_agree_on_many_rivals_and_wide_gaps(temperature):
+    """Where the numba path's own exp and log are furthest from their easy range."""
+    many = Inventory(tuple(map(str, range(300))), ("",) * 300, (), ((2,),) * 301)
+    distances = np.random.default_rng(0).exponential(20, (30, many.unit_count))
+    arguments = distances, np.ones((many.unit_count, 3)), graph.loop(many, range(300)), temperature
+    tables = (backend(name).forward(*arguments) for name in ("numba", "torch"))
+    np.testing.assert_allclose(*tables, atol=1e-5)
+
+
 @BOTH
 @HARD_AND_SOFT
 def test_the_recurrence_resumes_from_its_last_row(dtw, temperature):

@@ -157,9 +157,11 @@ def test_alignment(recognizer):
 def test_blocks_of_a_long_clip_equal_the_whole(recognizer, monkeypatch):
     samples = load_audio(FIXTURES / "card.opus")
     samples = samples * np.geomspace(1, 0.01, len(samples), dtype=np.float32)
-    whole = recognizer.reader.distances(samples)
+    whole, bands = (recognizer.reader.encoder(samples, name) for name in ("distances", "bands"))
     monkeypatch.setattr(encoder, "BLOCK_FRAMES", 37)
-    np.testing.assert_allclose(recognizer.reader.distances(samples), whole, atol=1e-4)
+    np.testing.assert_allclose(recognizer.reader.encoder(samples, "bands"), bands, atol=1e-4)
+    # Each block is rounded to 8 bits on a scale of its own.
+    np.testing.assert_allclose(recognizer.reader.distances(samples), whole, atol=0.4)
 
 
 def test_threads_share_a_recognizer(recognizer):

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from support import FIXTURES, PIN, SEVEN, free_port, saved, silence
+from support import FIXTURES, PIN, SEVEN, free_port, silence
+from whistles import SMALL, whistle
 
 from warpword import Recognizer
 from warpword.cli import main
-from warpword.model.architecture import Architecture
 from warpword.model.audio import load_audio
 from warpword.model.errors import DataError
 from warpword.model.features import Filterbank
@@ -22,41 +22,10 @@ from warpword.training.batches import Example, Examples
 from warpword.training.data import read_clips
 from warpword.training.dataset import AudioStore
 from warpword.training.lexicon import Lexicon
-from warpword.training.losses import Objective
+from warpword.training.losses import LOSSES
 from warpword.training.network import Network
-from warpword.training.trainer import Options, Trainer
-
-torch.set_num_threads(1)  # these networks are too small to gain from more
-
-TUNES = {"rise": (400, 900, 2200), "fall": (2200, 900, 400), "dip_2": (2000, 500, 2000)}
-SMALL = Options(epochs=24, batch_frames=700, architecture=Architecture(40, 8, 48, (1, 2, 3), 24))
-
-
-def whistle(rng, words):
-    pieces = [silence(0.1)]
-    for word in words:
-        count = int(rng.uniform(0.3, 0.45) * 16_000)
-        hertz = np.interp(np.linspace(0, 2, count), range(3), TUNES[word]) * rng.uniform(0.9, 1.1)
-        pieces += [0.3 * np.sin(2 * np.pi * np.cumsum(hertz) / 16_000), silence(0.1)]
-    return saved(np.concatenate(pieces))
-
-
-@pytest.fixture(scope="module")
-def manifest(tmp_path_factory):
-    """Single words and strings together, from twelve speakers."""
-    folder, rng, rows = tmp_path_factory.mktemp("whistles"), np.random.default_rng(0), []
-    for number in range(96):
-        words = rng.choice(list(TUNES), 1 if number % 5 else 3)
-        (folder / f"{number}.wav").write_bytes(whistle(rng, words))
-        rows.append(f"{number}.wav,{' '.join(words)},{number % 12}")
-    (folder / "all.csv").write_text("\n".join(["path,text,speaker", *rows]))
-    return folder / "all.csv"
-
-
-@pytest.fixture(scope="module")
-def trained(manifest):
-    pipeline.train(read_clips(manifest), out := manifest.with_name("model"), SMALL)
-    return out
+from warpword.training.objective import Objective
+from warpword.training.trainer import Trainer
 
 
 @pytest.fixture
@@ -96,7 +65,8 @@ def test_training_and_serving_compute_the_same_features(recognizer, bundled):
     )
     distances = network(batch.bands, batch.mask)[0].detach().numpy()
     served = np.concatenate([recognizer.reader.distances(clip) for clip in clips])
-    np.testing.assert_allclose(distances, served, atol=2e-3)
+    assert np.abs(distances - served).mean() < 0.05  # serving rounds the matrices to 8 bits
+    np.testing.assert_allclose(distances, served, atol=0.5)
     np.testing.assert_allclose(
         bands[1][::2], recognizer.reader.encoder(clips[1], "bands"), atol=2e-3
     )
@@ -110,7 +80,7 @@ def test_the_loss_prefers_the_truth_and_reaches_every_weight(bundled, loss):
 
     def loss_of(text, dtw="numba"):
         example = Example(bands.numpy().T, tuple(text.split()), np.zeros(frames))
-        return Objective(lexicon, loss, dtw)(
+        return Objective(lexicon, LOSSES[loss], dtw)(
             *network(bands, torch.ones(frames, dtype=bool)), [example]
         )
 

@@ -69,6 +69,11 @@ class Lexicon:
         sounds = self.sounds(word)
         return sounds + [(self._homophones[s],) for s in sounds[:1] if s in self._homophones]
 
+    def synonyms(self, word: str) -> list[int]:
+        """The entries that give the same answer as a vocabulary word, as "oh" does for "zero"."""
+        entries = self.entries(word)
+        return self.entries(self.inventory.digits[entries[0]]) or entries
+
     def covers(self, words: Sequence[str]) -> bool:
         return all(map(self.entries, words))
 

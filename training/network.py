@@ -1,23 +1,18 @@
 """The trainable model, and its way into and out of a model file."""
 
 import copy
-import logging
-import warnings
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
-from torch.export import Dim
 from torch.nn import functional
 
-from warpword.model.architecture import STRIDE, WINDOW_SAMPLES, Architecture
-from warpword.model.audio import RATE_HZ
-from warpword.model.features import Filterbank
+from warpword.model.architecture import Architecture
 from warpword.model.graph import MOVES
 from warpword.model.modelfile import Model
 from warpword.model.tdnn import TDNN
 from warpword.model.templates import unit_distances
+from warpword.training.export import export
 from warpword.training.lexicon import Lexicon
 from warpword.training.optimiser import quickest_dtype
 
@@ -79,46 +74,10 @@ class Network(nn.Module):
         return Model(
             architecture=self.architecture,
             inventory=self.inventory,
-            network=_export(self.architecture, tdnn.float()),
+            network=export(self.architecture, tdnn.float()),
             weights=weights,
             vectors=self.vectors().cpu().numpy(),
             springs=self.springs().cpu().numpy(),
             centre=np.zeros(self.architecture.dimension, np.float32),
             covariance=np.eye(self.architecture.dimension, dtype=np.float32),
         )
-
-
-class _Served(nn.Module):
-    """The template vectors are an input, so that enrolment can add words without torch."""
-
-    def __init__(self, architecture: Architecture, tdnn: TDNN) -> None:
-        super().__init__()
-        self.filterbank, self.tdnn = Filterbank(architecture.bands), tdnn
-        self.scale = architecture.scale
-
-    def forward(self, samples: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        bands = self.filterbank(samples)
-        features = self.tdnn(bands)
-        return unit_distances(features, vectors, self.scale), features, bands.T[::STRIDE]
-
-
-def _export(architecture: Architecture, tdnn: TDNN) -> bytes:
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            _Served(architecture, tdnn).eval(),
-            (torch.zeros(RATE_HZ), torch.zeros(7, architecture.dimension)),
-            input_names=["samples", "vectors"],
-            output_names=["distances", "features", "bands"],
-            dynamic_shapes=({0: Dim("samples", min=WINDOW_SAMPLES)}, {0: Dim("units")}),
-            dynamo=True,
-            optimize=False,
-            opset_version=18,
-            verbose=False,
-        )
-    assert program is not None
-    proto: onnx.ModelProto = program.model_proto
-    for node in proto.graph.node:  # stack traces, with the paths of the machine that trained it
-        node.ClearField("metadata_props")
-    proto.graph.ClearField("metadata_props")
-    return proto.SerializeToString()

@@ -19,8 +19,8 @@ from warpword.training.calibration import calibrate, with_feature_statistics
 from warpword.training.data import Clip
 from warpword.training.evaluation import listen, summarise
 from warpword.training.lexicon import Lexicon, new_inventory
-from warpword.training.losses import Objective
 from warpword.training.network import Network
+from warpword.training.objective import Objective
 from warpword.training.report import as_text
 from warpword.training.trainer import Options, Trainer, process
 
@@ -29,11 +29,15 @@ FEW_SPEAKERS = 10  # with fewer, a held-out voice is too much to leave unlearned
 log = logging.getLogger(__name__)
 
 
+def use_one_thread() -> None:
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)  # more gain nothing at this size, and stall on a busy machine
+
+
 @contextmanager
 def process_group(device: str) -> Iterator[None]:
     """Join the other processes, where torchrun started several."""
-    if "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(1)  # more gain nothing at this size, and stall on a busy machine
+    use_one_thread()
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:
@@ -89,7 +93,7 @@ def train(
     """
     if out.is_dir():
         raise DataError(f"{out} is a folder; name the model file to write")
-    store, leader = dataset.AudioStore(), process()[0] == 0
+    loss, store, leader = options.chosen_loss(), dataset.AudioStore(), process()[0] == 0
     clips = store.check([*(clip for clip in clips if clip.split != "test"), *noise])
     noise, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
     lexicon = _lexicon(clips, words, digit_words, init)
@@ -113,9 +117,7 @@ def train(
     history: list[dict[str, float]] = []
 
     def fit(network: Network, clips: Sequence[Clip], options: Options, checkpoint: Path) -> Network:
-        trainer = Trainer(
-            network, Objective(lexicon, options.loss, options.dtw, spare_filler), options
-        )
+        trainer = Trainer(network, Objective(lexicon, loss, options.dtw, spare_filler), options)
         taught, held = (
             Examples(part, store, channel, architecture) for part in (clips, validation)
         )

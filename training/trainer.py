@@ -18,9 +18,11 @@ from warpword.model.architecture import FRAME_SECONDS, Architecture
 from warpword.model.dtw import BackendName
 from warpword.model.errors import DataError
 from warpword.model.modelfile import atomic_write
+from warpword.training import collapse
 from warpword.training.batches import Batch, Examples
-from warpword.training.losses import Objective
+from warpword.training.losses import LOSSES, Loss
 from warpword.training.network import Network
+from warpword.training.objective import Objective
 from warpword.training.optimiser import Optimiser
 
 FINE_TUNING_RATE = 4e-4
@@ -37,12 +39,16 @@ class Options:
     epochs: int = 24
     seed: int = 0
     loss: str = "nll"
+    temperature: float | None = None  # by default, the loss's own
     device: str = "cpu"
     dtw: BackendName = "numba"
     learning_rate: float = 4e-3
     weight_decay: float = 0.05
     batch_frames: int = 1500  # for each process
     architecture: Architecture = field(default_factory=Architecture)
+
+    def chosen_loss(self) -> Loss:
+        return LOSSES[self.loss].at(self.temperature)
 
 
 def process() -> tuple[int, int]:
@@ -83,6 +89,7 @@ class Trainer:
                     losses.append(self._step(batch, step, total))
                     bar.update()
                 self._end_epoch(float(np.mean(losses)), self._validate(validation))
+                self._check_for_collapse(validation, checkpoint)
                 if rank == 0:
                     self._save(checkpoint, run)
                 yield
@@ -117,6 +124,18 @@ class Trainer:
         if processes > 1:
             distributed.all_reduce(total)
         return total.item() / len(validation.clips)
+
+    @torch.no_grad()
+    def _check_for_collapse(self, validation: Examples, checkpoint: Path) -> None:
+        batch, device = next(validation.batches(validation.plain(), 4000)), self.options.device
+        distances, _ = self.average(batch.bands.to(device), batch.mask.to(device))
+        self.history[-1]["spread"] = collapse.spread(distances)
+        spreads = [epoch["spread"] for epoch in self.history]
+        try:
+            collapse.check(spreads, len(spreads) == self.options.epochs or self._stalled())
+        except DataError:
+            checkpoint.unlink(missing_ok=True)  # resuming would only collapse again
+            raise
 
     def _end_epoch(self, training_loss: float, validation_loss: float) -> None:
         if validation_loss < min((e["validation_loss"] for e in self.history), default=math.inf):
