@@ -22,6 +22,11 @@ class Architecture:
     dilations: tuple[int, ...] = (1, 2, 3, 4, 3, 2, 1)
     dimension: int = 96
     scale: float = 16.0  # the distance between a frame and a template position at right angles
+    hidden: tuple[int, ...] = ()  # each layer's channels, where pruning left fewer than `width`
+
+    @property
+    def channels(self) -> tuple[int, ...]:
+        return self.hidden or (self.width,) * len(self.dilations)
 
     @property
     def context(self) -> tuple[int, int]:

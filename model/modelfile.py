@@ -21,6 +21,7 @@ from warpword.model.inventory import Inventory
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("digits.warpword")
+UNTRAINED = "[untrained]"  # the one word of a model that has only been pre-trained
 ARRAYS = ("vectors", "springs", "centre", "covariance")
 MAX_UNPACKED_BYTES = 500_000_000
 
@@ -64,6 +65,10 @@ class Model:
         for name, shape in zip(ARRAYS, shapes, strict=True):
             if getattr(self, name).shape != shape or not np.isfinite(getattr(self, name)).all():
                 raise ValueError(f"its {name} are not finite numbers of the shape described")
+
+    @property
+    def knows_words(self) -> bool:
+        return self.inventory.words != (UNTRAINED,)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from warpword.model import confidence
 from warpword.model.architecture import FRAME_SECONDS
 from warpword.model.audio import DEFAULT_LIMITS, RATE_HZ, Encoding, Limits, Source, load_audio
 from warpword.model.dtw import BackendName, backend
-from warpword.model.errors import GrammarError, WarpwordError
+from warpword.model.errors import GrammarError, ModelError, WarpwordError
 from warpword.model.grammar import Grammar, cached_grammar
 from warpword.model.modelfile import Model, load_model
 from warpword.model.reader import Reader
@@ -34,6 +34,8 @@ class Recognizer:
         grammars: Mapping[str, Grammar] | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
+        if not model.knows_words:
+            raise ModelError("this model is only pre-trained: teach it words with train --init")
         self.model, self.dtw, self.limits = model, dtw, limits
         self.grammars = dict(grammars or {})
         self.reader = Reader(model, backend(dtw))

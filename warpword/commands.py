@@ -5,7 +5,6 @@ import os
 import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,8 @@ from warpword.model.errors import DataError, WarpwordError
 
 if TYPE_CHECKING:
     from warpword import Grammar, Recognizer, Result
+    from warpword.model.modelfile import Model
+    from warpword.training.data import Clip
 
 CONSTRAINTS = ("length", "min_length", "max_length", "pattern", "values", "luhn")
 LAYOUT = ("rate", "encoding", "channels", "channel")
@@ -71,6 +72,19 @@ def recognize(options: Namespace) -> int:
     return int(failed)
 
 
+def explain(options: Namespace) -> None:
+    from warpword.model import explanation
+    from warpword.model.audio import load_audio
+    from warpword.training import picture
+
+    recognizer = _recognizer(options)
+    samples = load_audio(_source(options.file, recognizer), **_given(options, *LAYOUT))
+    grammar, threshold = _grammar(recognizer, options), recognizer.threshold(options.min_confidence)
+    found = explanation.explain(recognizer, samples, grammar, threshold, options.spot)
+    picture.draw(found, options.out)
+    print(f"wrote {options.out}")
+
+
 def align(options: Namespace) -> None:
     recognizer = _recognizer(options)
     source, text = _source(options.file, recognizer), " ".join(options.text)
@@ -90,19 +104,15 @@ def serve(options: Namespace) -> None:
     )
 
 
-def train(options: Namespace) -> None:
-    from warpword.model.modelfile import load_model
+def _fit(options: Namespace, clips: "list[Clip]", init: "Model | None", **settings: Any) -> None:
     from warpword.training import pipeline
-    from warpword.training.data import read_clips, read_sounds
-    from warpword.training.trainer import FINE_TUNING_RATE, Options
+    from warpword.training.data import read_sounds
+    from warpword.training.trainer import Options
 
-    chosen = Options(**_given(options, "epochs", "seed", "loss", "device", "dtw"))
-    if options.init:
-        chosen = replace(chosen, learning_rate=FINE_TUNING_RATE)
-    init = options.init and load_model(None if options.init == "bundled" else options.init)
+    chosen = Options(**_given(options, "epochs", "seed", "device", "dtw"), **settings)
     with pipeline.process_group(chosen.device):
         pipeline.train(
-            read_clips(options.data),
+            clips,
             options.out,
             chosen,
             init=init,
@@ -111,6 +121,39 @@ def train(options: Namespace) -> None:
             noise=read_sounds(options.noise) if options.noise else (),
             rooms=read_sounds(options.rooms) if options.rooms else (),
         )
+
+
+def train(options: Namespace) -> None:
+    from warpword.model.modelfile import load_model
+    from warpword.training.data import read_clips
+    from warpword.training.trainer import FINE_TUNING_RATE
+
+    settings = _given(options, "loss", "temperature")
+    init = options.init and load_model(None if options.init == "bundled" else options.init)
+    if init and init.knows_words:
+        settings["learning_rate"] = FINE_TUNING_RATE
+    _fit(options, read_clips(options.data), init, **settings)
+
+
+def pretrain(options: Namespace) -> None:
+    from warpword.training import pipeline, pretraining
+    from warpword.training.data import read_sounds
+
+    pipeline.use_one_thread()
+    pretraining.pretrain(
+        read_sounds(options.audio), options.out, **_given(options, "steps", "seed")
+    )
+
+
+def prune(options: Namespace) -> None:
+    from warpword.training import pipeline, pruning
+    from warpword.training.data import read_clips
+
+    model, clips = _recognizer(options).model, read_clips(options.data)
+    pipeline.use_one_thread()
+    smaller = pruning.prune(model, clips, options.keep, options.by)
+    options.words = options.digits = None
+    _fit(options, clips, smaller, learning_rate=pruning.RETRAINING_RATE)
 
 
 def evaluate(options: Namespace) -> None:
