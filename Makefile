@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: serve test lint
+.PHONY: serve test lint benchmark
 
 serve: .venv/base.installed
 	$(BIN)/warpword serve $(ARGS)
@@ -13,6 +13,10 @@ lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy warpword benchmarks
+
+benchmark: | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[peers]"
+	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,6 +19,10 @@ import soundfile
 from warpword import Grammar
 from warpword.model.audio import RATE_HZ
 from warpword.training.data import Clip, read_clips
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+Row = Sequence[object]
 
 
 def clips(*manifests: str) -> list[Clip]:
@@ -50,16 +55,35 @@ def median_ms(work: Callable[[Any], Any], inputs: Iterable[Any]) -> float:
     return median(cpu_ms(partial(work, item)) for item in inputs)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print Markdown, a row as soon as it is measured."""
-    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+def beside(name: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any]) -> Row:
+    """In turns, so that drift falls on both."""
+    own, other = np.median([[cpu_ms(ours, 9), cpu_ms(theirs, 9)] for _ in range(5)], axis=0)
+    return [name, f"{own:.3g}", f"{peer}, {other:.3g}", f"{other / own:.1f}x"]
 
 
-def machine(*packages: str) -> str:
+def table(header: Sequence[str], rows: Iterable[Row], page: Path | None = None) -> None:
+    """Print Markdown as it is measured. It replaces the table of `page` that begins the same."""
+
+    def line(cells: Sequence[object]) -> str:
+        print(text := "| " + " | ".join(map(str, cells)) + " |", flush=True)
+        return text + "\n"
+
+    print()
+    text = "".join(map(line, chain([header, ["---"] * len(header)], rows)))
+    if page:
+        old = re.compile(rf"^\| {re.escape(header[0])} \|.*\n(\|.*\n)*", re.MULTILINE)
+        rewritten, count = old.subn(lambda _: text, page.read_text())
+        if count != 1:
+            raise SystemExit(f"{page} must have one table that begins with {header[0]}")
+        page.write_text(rewritten)
+
+
+def machine(*packages: str) -> Row:
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "onnxruntime", *packages))
     processor = named[1] if named else platform.processor()
-    return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {versions}"
+    return [
+        f"{processor}, {os.cpu_count()} cores",
+        f"Python {platform.python_version()}, {versions}",
+    ]

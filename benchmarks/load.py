@@ -1,7 +1,5 @@
 """The service under load, on loopback. Needs wrk."""
 
-import asyncio
-import json
 import random
 import re
 import subprocess
@@ -19,18 +17,22 @@ import httpx
 import numpy as np
 import psutil
 import soundfile
-import websockets
 from fastapi import FastAPI, Request
 
-from benchmarks.common import machine, table, wav
-
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from forms import FORMS
-from support import PIN, RATE, SEVEN, Server, free_port, pcm, running, serving, wait_until
+from benchmarks.common import Row, wav
+from benchmarks.fixtures import (
+    FORMS,
+    PIN,
+    RATE,
+    SEVEN,
+    Server,
+    free_port,
+    running,
+    serving,
+    wait_until,
+)
 
 SOAK_REQUESTS = 20_000
-STREAM_COUNTS = (1, 100, 200)
-Row = list[object]
 
 empty = FastAPI()
 
@@ -156,36 +158,6 @@ def soak(server: Server) -> Iterator[Row]:
     yield ["Resident MB after each fifth of them", ", ".join(map(str, sizes))]
 
 
-async def _call(server: Server, audio: bytes, delays: list[float]) -> None:
-    """A caller in real time, noting how long each final result took."""
-    await asyncio.sleep(random.uniform(0, 5))
-    async with websockets.connect(f"{server.socket_url}/?rate={RATE}") as socket:
-        for at in range(0, len(audio), size := 2 * RATE // 5):
-            start = time.monotonic()
-            await socket.send(audio[at : at + size])
-            if "text" in json.loads(await socket.recv()):
-                delays.append(time.monotonic() - start)
-            await asyncio.sleep(start + 0.2 - time.monotonic())
-
-
-def streams(server: Server) -> Iterator[Row]:
-    audio = pcm(np.tile(np.pad(soundfile.read(PIN)[0], (0, 3 * RATE)), 3))
-    worker = psutil.Process(server.process.pid)
-
-    async def calls(count: int, delays: list[float]) -> None:
-        await asyncio.gather(*(_call(server, audio, delays) for _ in range(count)))
-
-    time.sleep(1)  # for the flood's queue to drain
-    for count in STREAM_COUNTS:
-        delays, before = list[float](), sum(worker.cpu_times()[:2])
-        asyncio.run(calls(count, delays))
-        cpu = 1000 * (sum(worker.cpu_times()[:2]) - before) / (count * len(audio) / 2 / RATE)
-        yield [
-            f"Final result, {count} live streams",
-            f"{_percentiles(delays)}; {cpu:.1f} CPU ms a second",
-        ]
-
-
 def rows() -> Iterator[Row]:
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as name, serving(folder := Path(name)) as server:
@@ -193,10 +165,4 @@ def rows() -> Iterator[Row]:
         yield from soak(server)
         yield from throughput(server, folder)
         yield from latency(server, folder)
-        yield from streams(server)
         yield ["Resident MB at the end", _megabytes(server)]
-
-
-if __name__ == "__main__":
-    print(machine("fastapi", "uvicorn"))
-    table(("One worker", "Result"), rows())

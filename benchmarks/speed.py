@@ -1,25 +1,31 @@
-"""CPU time of the Python API: beside the peers, by length, by grammar and streaming."""
+"""CPU time of the Python API: beside the peers, on browser formats and on large inputs."""
 
-import sys
+import io
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import cycle
 
+import av
 import numpy as np
 import soundfile
-import soxr
 
-from benchmarks.common import card_number, clips, cpu_ms, machine, median_ms, table, wav
-from benchmarks.peers import PEER_RATE_HZ, PocketSphinx, Whisper, prepared
-from warpword import Grammar, Recognizer, Stream
+from benchmarks.common import Row, card_number, clips, cpu_ms, median_ms, wav
+from benchmarks.fixtures import FORMS, PIN
+from benchmarks.peers import PocketSphinx, Whisper, prepared
+from warpword import Grammar, Recognizer
+from warpword.model import enrolment
 from warpword.model.audio import RATE_HZ, load_audio
+from warpword.model.explanation import explain
+from warpword.model.modelfile import Model
+from warpword.training.augment import trim
 
 WHISPER_CLIPS = 12
-CHUNK_BYTES = 2 * PEER_RATE_HZ // 5
+
+recognizer = Recognizer.load()
 
 
-def beside_peers(recognizer: Recognizer, whisper: Whisper | None) -> Iterator[list[object]]:
+def beside_peers() -> Iterator[Row]:
+    whisper = Whisper("tiny")
     for name, grammar in (
         ("fsdd-test", "digit"),
         ("test-digits", "digit"),
@@ -31,14 +37,12 @@ def beside_peers(recognizer: Recognizer, whisper: Whisper | None) -> Iterator[li
         # Three passes each, in turn, so that drift falls on both.
         passes = [[median_ms(engine, files) for engine in engines] for _ in range(3)]
         ours, sphinx = np.median(passes, axis=0)
-        row: list[object] = [name, f"{ours:.2f}", f"{sphinx:.1f} ({sphinx / ours:.1f}x)", "-"]
-        if whisper:
-            theirs = median_ms(whisper, files[:: len(files) // WHISPER_CLIPS])
-            row[-1] = f"{theirs:.0f} ({theirs / ours:.0f}x)"
-        yield row
+        tiny = median_ms(whisper, files[:: len(files) // WHISPER_CLIPS])
+        ratios = f"{sphinx:.1f} ({sphinx / ours:.1f}x)", f"{tiny:.0f} ({tiny / ours:.0f}x)"
+        yield [name, f"{ours:.2f}", *ratios]
 
 
-def by_length(recognizer: Recognizer) -> Iterator[list[object]]:
+def by_length() -> Iterator[Row]:
     speech = np.concatenate([load_audio(clip.path) for clip in clips("test-strings")])
     for seconds in (3, 10, 30, 100, 300):
         work = partial(recognizer.recognize, wav(np.resize(speech, seconds * RATE_HZ)))
@@ -50,7 +54,7 @@ def by_length(recognizer: Recognizer) -> Iterator[list[object]]:
         yield [seconds, f"{took:.1f}", f"{took / seconds:.2f}", f"{peak:.1f}"]
 
 
-def by_grammar(recognizer: Recognizer) -> Iterator[list[object]]:
+def by_grammar() -> Iterator[Row]:
     rng, luhn = np.random.default_rng(0), Grammar(length=16, luhn=True)
     digits = clips("test-digits")
     said = {recognizer.reader.spelled(clip.words): load_audio(clip.path) for clip in digits}
@@ -71,48 +75,50 @@ def by_grammar(recognizer: Recognizer) -> Iterator[list[object]]:
         yield [name, f"{cpu_ms(build):.1f}", *(f"{median_ms(work, f):.1f}" for f in (right, wrong))]
 
 
-def streaming(recognizer: Recognizer) -> Iterator[list[object]]:
-    """Strings with 3 s of room tone after each, in 200 ms chunks."""
-    rng, calls, seconds = np.random.default_rng(0), [], 0.0
-    for clip in clips("test-strings"):
-        samples = soxr.resample(*soundfile.read(clip.path), PEER_RATE_HZ)
-        samples = np.concatenate([samples, rng.normal(0, 3e-4, 3 * PEER_RATE_HZ)])
-        data = (samples * 32767).astype("<i2").tobytes()
-        calls.append([data[at : at + CHUNK_BYTES] for at in range(0, len(data), CHUNK_BYTES)])
-        seconds += len(samples) / PEER_RATE_HZ
-    stream, sphinx = Stream(recognizer, PEER_RATE_HZ), PocketSphinx(one_digit=False)
-    for name, work in (
-        ("warpword", lambda: [stream.feed(chunk) for call in calls for chunk in call]),
-        ("PocketSphinx", lambda: list(map(sphinx.stream, calls))),
-    ):
-        took = cpu_ms(work, 3) / seconds
-        yield [name, f"{took:.2f}", f"{1000 / took:.0f}"]
-
-    chunks, held = cycle([chunk for call in calls for chunk in call]), []
-    tracemalloc.start()
-    for _ in range(6):
-        for _ in range(5 * 600):
-            stream.feed(next(chunks))
-        held.append(tracemalloc.get_traced_memory()[0] / 1e6)
-    tracemalloc.stop()
-    yield ["MB held, every 10 minutes of an hour", np.round(held, 2), ""]
+def _decoded(data: bytes) -> list[np.ndarray]:
+    with av.open(io.BytesIO(data), "r") as file:
+        file.streams.audio[0].codec_context.thread_count = 1
+        return [frame.to_ndarray() for frame in file.decode(audio=0)]
 
 
-def main() -> None:
-    recognizer, whisper = Recognizer.load(), Whisper("tiny") if "--whisper" in sys.argv else None
-    print(machine("pocketsphinx"))
-    table(
-        ("Median CPU ms a clip", "warpword", "PocketSphinx", "Whisper tiny"),
-        beside_peers(recognizer, whisper),
-    )
-    table(
-        ("Seconds of speech", "CPU ms", "ms a second", "Peak MB of arrays"), by_length(recognizer)
-    )
-    table(
-        ("Grammar", "Compile ms", "ms, number allowed", "ms, not allowed"), by_grammar(recognizer)
-    )
-    table(("Streaming", "CPU ms a second", "Real-time streams a core"), streaming(recognizer))
+def formats() -> Iterator[Row]:
+    pin = soundfile.read(PIN, dtype="float32")[0]
+    for name in ("webm chrome", "mp4 safari"):
+        data = FORMS[name](pin)
+        works = (
+            partial(recognizer.recognize, data),
+            partial(_decoded, data),
+            partial(recognizer.recognize, load_audio(data), RATE_HZ),
+        )
+        whole, decoding, reading = np.median([[cpu_ms(w, 9) for w in works] for _ in range(5)], 0)
+        yield [name, *(f"{ms:.2f}" for ms in (whole, decoding, 2 * decoding + reading))]
 
 
-if __name__ == "__main__":
-    main()
+def large_cases() -> Iterator[Row]:
+    """Each enrolled word is two recorded words in a row, of which it gets one example."""
+    rng, words = np.random.default_rng(0), [load_audio(clip.path) for clip in clips("test-words")]
+    words = [word for word in words if recognizer.recognize(word, RATE_HZ).status != "no_speech"]
+    pairs = rng.integers(len(words), size=(1000, 2))
+    examples = [
+        enrolment.Example(
+            f"w{n}", np.concatenate([trim(words[i] / words[i].std(), 30, 3) for i in pair]), ""
+        )
+        for n, pair in enumerate(pairs)
+    ]
+    few = [example._replace(label=f"w{n // 5}") for n, example in enumerate(examples[:50])]
+    yield [
+        "Enrol 10 words, 5 examples each",
+        f"{cpu_ms(partial(enrolment.enroll, recognizer, few), 3):.0f}",
+    ]
+    made: list[Model] = []
+    took = cpu_ms(lambda: made.append(enrolment.enroll(recognizer, examples)[0]))
+    yield ["Enrol 1,000 words", f"{took:.0f}"]
+    work = partial(Recognizer(made[0]).recognize, rate=RATE_HZ, grammar="word")
+    yield [
+        "Recognise one of the 1,000",
+        f"{median_ms(work, (e.samples for e in examples[:50])):.1f}",
+    ]
+    speech = np.concatenate([load_audio(clip.path) for clip in clips("test-strings")])
+    for seconds in (3, 60):
+        arguments = recognizer, speech[: seconds * RATE_HZ], recognizer.grammar(), 0.5
+        yield [f"Explain {seconds} s of digits", f"{cpu_ms(partial(explain, *arguments), 3):.1f}"]

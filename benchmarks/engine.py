@@ -1,0 +1,88 @@
+"""The DTW engine beside other libraries, and a training step beside its network."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numba
+import numpy as np
+import torch
+from torch.nn import functional
+
+from benchmarks.common import Row, beside, clips, cpu_ms
+from warpword.model import graph
+from warpword.model.dtw import numba_path
+from warpword.model.dtw.differentiable import energies
+from warpword.model.inventory import Inventory
+from warpword.model.templates import unit_distances
+from warpword.training.augment import Channel
+from warpword.training.batches import Batch, Examples
+from warpword.training.dataset import AudioStore
+from warpword.training.lexicon import Lexicon, new_inventory
+from warpword.training.network import Network
+from warpword.training.objective import Objective
+from warpword.training.trainer import Options, Trainer
+
+CLIPS, FRAMES, TEMPLATES, UNITS, DIMENSION = 32, 50, 20, 12, 48
+STEPS = 40
+
+
+def _warps() -> Iterator[Row]:
+    from dtaidistance import dtw_ndim
+    from pysdtw import SoftDTW
+
+    names = tuple(map(str, range(TEMPLATES)))
+    inventory = Inventory(names, ("",) * TEMPLATES, (), (*[(UNITS,)] * TEMPLATES, (1,)))
+    links = [(0, word + 1, word) for word in range(TEMPLATES)]
+    words = graph.expand(inventory, links, range(1, TEMPLATES + 1))
+    features, vectors = (
+        functional.normalize(torch.randn(rows, DIMENSION)).requires_grad_()
+        for rows in (CLIPS * FRAMES, inventory.unit_count)
+    )
+    springs, their_soft = torch.ones(inventory.unit_count, graph.MOVES), SoftDTW(use_cuda=False)
+    heard, templates = features.view(CLIPS, FRAMES, -1), vectors[:-1].view(TEMPLATES, UNITS, -1)
+
+    def soft() -> None:
+        distances = unit_distances(features, vectors, 2)
+        found = energies(distances, [FRAMES] * CLIPS, springs, [words] * CLIPS, temperature=1)
+        found.sum().backward()
+
+    def soft_peer() -> None:
+        pairs = heard.repeat_interleave(TEMPLATES, 0), templates.repeat(CLIPS, 1, 1)
+        their_soft(*pairs).sum().backward()
+
+    yield beside("Soft DTW, forward and backward", soft, "pysdtw", soft_peer)
+    clip, units, costs = heard[0].detach(), vectors.detach(), springs.numpy()
+    series, references = clip.double().numpy(), templates.detach().double().numpy()
+    yield beside(
+        "Hard DTW, one clip",
+        lambda: numba_path.forward(unit_distances(clip, units, 2).numpy(), costs, words),
+        "dtaidistance",
+        lambda: [dtw_ndim.distance_fast(series, template) for template in references],
+    )
+
+
+def _training() -> Row:
+    store, options = AudioStore(), Options()
+    taught = store.check(clips("fsdd-train"))
+    lexicon = Lexicon(new_inventory({clip.text: "" for clip in taught}, filler=False))
+    network = Network(options.architecture, lexicon)
+    trainer = Trainer(network, Objective(lexicon, options.chosen_loss(), "numba"), options)
+    examples = Examples(taught, store, Channel(), options.architecture)
+    batches = examples.batches(examples.augmented(np.random.default_rng(0)), options.batch_frames)
+    ready = list(islice(batches, STEPS))
+
+    def alone(batch: Batch) -> None:
+        network(batch.bands, batch.mask)[0].sum().backward()
+
+    whole = cpu_ms(lambda: trainer.step(next(batches), 0, 1), STEPS)
+    tdnn = cpu_ms(lambda: alone(ready.pop()), STEPS)
+    versus = f"the TDNN's forward and backward, {tdnn:.3g}"
+    return ["A training step, with augmentation", f"{whole:.3g}", versus, f"{tdnn / whole:.2f}x"]
+
+
+def rows() -> Iterator[Row]:
+    torch.set_num_threads(1)
+    numba.set_num_threads(1)
+    torch.manual_seed(0)
+    yield from _warps()
+    yield _training()

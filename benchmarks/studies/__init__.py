@@ -1,0 +1,1 @@
+"""Small experiments on the method: `python -m benchmarks.studies NAME`."""

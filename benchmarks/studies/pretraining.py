@@ -1,0 +1,36 @@
+"""A deep belief start against a random one. It also redraws the docs' sampled spectrograms."""
+
+import copy
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from benchmarks.common import DOCS
+from benchmarks.studies.fold import ERRORS, Drawn, Fold, Rows
+from warpword.training import pretraining
+from warpword.training.rbm import RBM
+
+HEADER = ("Labelled takes, and start", *ERRORS)
+PICTURE = DOCS / "samples.png"
+
+
+def _draw(stack: list[RBM], bands: Iterator[Tensor]) -> None:
+    figure = Figure((8, 2.6), layout="constrained")
+    for axes, start in zip(figure.subplots(3), bands, strict=False):
+        sampled = pretraining.sample(stack, start)
+        axes.imshow(sampled, "magma", origin="lower", aspect="auto", vmin=-1.85, vmax=2.5)
+        axes.set_axis_off()
+    figure.savefig(PICTURE, dpi=80)
+
+
+def study(fold: Fold) -> Rows:
+    pretrained = fold.network()
+    bands = pretraining.excerpts(fold.taught, fold.store, pretrained.architecture.bands, fold.seed)
+    stack = pretraining.train_stack(pretrained.tdnn, bands)
+    if fold.seed == 0:
+        _draw(stack, bands)
+    for takes in (1, 5, 45):
+        data = fold.drawn if takes == 45 else Drawn(fold.takes(takes), fold.store, fold.seed)
+        for start, network in (("random", fold.network()), ("RBMs", copy.deepcopy(pretrained))):
+            yield f"{takes}, {start}", fold.score(fold.train(network, data))
