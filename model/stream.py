@@ -66,6 +66,8 @@ class Stream:
         self._complete, self._incomplete, self._no_input, self._longest = (
             round(seconds * rate) for seconds in astuple(timeouts)
         )
+        if not self.grammar.acceptor.closed.any():  # no reading is ever complete: look less often
+            self._complete = self._incomplete
         self._odd_byte = b""
         self._held = bytearray()  # float samples from `_start`; positions count from the stream's
         self._received = 0
@@ -91,7 +93,8 @@ class Stream:
         if samples.shape[1] != 1 or not np.isfinite(samples).all():
             raise AudioError("a stream takes one channel of finite samples")
         while len(samples):
-            taken, samples = np.split(samples, [self._next_look - self._received])
+            room = self._next_look - self._received
+            taken, samples = samples[:room], samples[room:]
             self._held += taken.tobytes()
             self._received += len(taken)
             if self._received == self._next_look and (utterance := self._look()):
@@ -180,7 +183,7 @@ class Stream:
             self._overrun, self._partial = True, (now, "")
             refusal = self._recognize(now, self.grammar)
             ended = Utterance(self._start / self.rate, now / self.rate, refusal)
-        elif silence >= self._complete and self.grammar.acceptor.closed.any():
+        elif silence >= self._complete:
             result = self._recognize(now, self.grammar)
             if self._is_complete(result):
                 return self._end(now, result)

@@ -45,7 +45,8 @@ class Capacity:
         self.streamed = Budget("long utterances", settings.max_stream_bytes)
         self.buffered = Budget("uploads", max(settings.max_buffered_bytes, 2 * settings.max_bytes))
         self._long_jobs = Budget("long recordings", settings.max_long_requests)
-        self._short, self._long = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        # Half of a recognition runs outside the GIL, so a second thread helps.
+        self._short, self._long = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
 
     async def short(self, work: Callable[..., Value], *arguments: Any) -> Value:
         return await asyncio.get_running_loop().run_in_executor(self._short, work, *arguments)

@@ -86,17 +86,23 @@ def train(
     digit_words: Sequence[str] | None = None,
     noise: Sequence[Clip] = (),
     rooms: Sequence[Clip] = (),
+    same_words: bool = False,
 ) -> None:
     """Train on all but a validation set, calibrate on that, and write the model to `out`.
 
-    Clips with no text join `noise`, which is mixed into speech and also heard alone.
+    Clips with no text join `noise`, which is mixed into speech and also heard alone. With
+    `same_words`, the vocabulary is that of `init`, whatever the clips hold.
     """
     if out.is_dir():
         raise DataError(f"{out} is a folder; name the model file to write")
     loss, store, leader = options.chosen_loss(), dataset.AudioStore(), process()[0] == 0
     clips = store.check([*(clip for clip in clips if clip.split != "test"), *noise])
     noise, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
-    lexicon = _lexicon(clips, words, digit_words, init)
+    lexicon = (
+        Lexicon(init.inventory)
+        if init and same_words
+        else _lexicon(clips, words, digit_words, init)
+    )
     log.info(dataset.describe(clips, lexicon.inventory.words))
     training, validation = dataset.hold_out(clips, options.seed)
     room = _drawer(store.check(rooms), store)

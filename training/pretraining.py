@@ -28,7 +28,7 @@ BATCH_SECONDS = 6
 LEARNING_RATE = 1e-2
 BAND_DEVIATION = 0.5
 FEEDBACK = 0.05  # how much of its reconstruction a residual layer adds to the frame
-SAMPLING_STEPS = 40
+SAMPLING_STEPS = 60
 
 log = logging.getLogger(__name__)
 
@@ -95,15 +95,18 @@ def train_stack(tdnn: TDNN, bands: Iterator[Tensor], steps: int = STEPS) -> list
 
 
 @torch.no_grad()
-def sample(stack: Sequence[RBM], like: Tensor) -> Tensor:
-    """Filterbank frames shaped like (bands, hops): the top RBM's fantasy, sent down the stack."""
-    shapes = [torch.zeros_like(like.T[None, None])]
+def sample(stack: Sequence[RBM], start: Tensor) -> Tensor:
+    """Filterbank frames (bands, hops) that the stack dreams, in a Gibbs chain begun at `start`.
+
+    The chain runs in the first time-delay RBM. Those above it model the residual stream, which no
+    lower RBM can turn back into frames.
+    """
+    layers = [start.T[None, None]]
     for rbm in stack[:3]:
-        shapes.append(rbm.up(shapes[-1]))
-    # Every residual layer's RBM is over the same units, the third one's hidden units.
-    values = stack[-1].gibbs(torch.rand_like(shapes.pop()).round(), SAMPLING_STEPS)
+        layers.append(rbm.up(layers[-1]).sigmoid())
+    values = stack[3].gibbs(layers.pop(), SAMPLING_STEPS)
     for rbm in reversed(stack[:3]):
-        values = rbm.down(values, shapes.pop())
+        values = rbm.down(values, layers.pop())
     return values[0, 0].T
 
 

@@ -104,10 +104,12 @@ def pruned(network: Network, examples: Examples, keep: float, by: Criterion) -> 
 
 def prune(model: Model, clips: Sequence[Clip], keep: float, by: Criterion) -> Model:
     """The model with fewer channels, judged on `clips`. It needs retraining."""
+    if not np.allclose(np.linalg.norm(model.vectors, axis=1), 1, atol=1e-3):
+        raise DataError("enrolled words would not survive pruning: prune first, and then enrol")
     store, network = AudioStore(), Network(model.architecture, Lexicon(model.inventory))
     network.start_from(model)
     speech = store.check([clip for clip in clips if clip.words and not clip.split])
-    if not speech:
-        raise DataError("found no labelled speech to judge the channels on")
+    if not any(map(Lexicon(model.inventory).covers, (clip.words for clip in speech))):
+        raise DataError("no clip holds only words of the model, to judge the channels on")
     smaller = pruned(network, Examples(speech, store, Channel(), model.architecture), keep, by)
     return replace(smaller.to_model(), calibration=model.calibration)

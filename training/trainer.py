@@ -86,7 +86,7 @@ class Trainer:
                 batches = training.batches(training.augmented(rng), options.batch_frames)
                 losses = []
                 for step, batch in enumerate(islice(batches, steps), epoch * steps):
-                    losses.append(self._step(batch, step, total))
+                    losses.append(self.step(batch, step, total))
                     bar.update()
                 self._end_epoch(float(np.mean(losses)), self._validate(validation))
                 self._check_for_collapse(validation, checkpoint)
@@ -99,7 +99,7 @@ class Trainer:
         distances, springs = network(batch.bands.to(device), batch.mask.to(device))
         return self.objective(distances, springs, batch.examples)
 
-    def _step(self, batch: Batch, step: int, total: int) -> float:
+    def step(self, batch: Batch, step: int, total: int) -> float:
         loss = self._loss(self.parallel, batch) / self.options.batch_frames
         self.network.zero_grad()
         loss.backward()

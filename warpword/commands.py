@@ -116,8 +116,9 @@ def _fit(options: Namespace, clips: "list[Clip]", init: "Model | None", **settin
             options.out,
             chosen,
             init=init,
-            words=options.words,
-            digit_words=options.digits,
+            words=getattr(options, "words", None),
+            digit_words=getattr(options, "digits", None),
+            same_words=options.command == "prune",
             noise=read_sounds(options.noise) if options.noise else (),
             rooms=read_sounds(options.rooms) if options.rooms else (),
         )
@@ -152,7 +153,6 @@ def prune(options: Namespace) -> None:
     model, clips = _recognizer(options).model, read_clips(options.data)
     pipeline.use_one_thread()
     smaller = pruning.prune(model, clips, options.keep, options.by)
-    options.words = options.digits = None
     _fit(options, clips, smaller, learning_rate=pruning.RETRAINING_RATE)
 
 
