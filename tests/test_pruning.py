@@ -3,6 +3,7 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
+from support import FIXTURES, PIN, SEVEN
 from torch.utils.flop_counter import FlopCounterMode
 from whistles import whistle
 
@@ -54,3 +55,14 @@ def test_a_pruned_model_is_smaller_and_still_reads(manifest, trained, tmp_path, 
     sizes = [pruning.multiplications(model.architecture) for model in (small.model, whole)]
     assert sizes[0] <= sizes[1] / 2 and len(small.model.network) < len(whole.network)
     assert small.recognize(whistle(np.random.default_rng(2), ["rise", "fall"])).text == "rise fall"
+
+
+def test_pruning_keeps_the_vocabulary_and_refuses_enrolled_words(recognizer, tmp_path, capsys):
+    rows = [f"{PIN},4072", f"{SEVEN},7", f"{FIXTURES}/words/stop/0.opus,stop"]
+    (tmp_path / "m.csv").write_text("\n".join(["path,text", *rows]))
+    command = ["prune", str(tmp_path / "m.csv"), "--out", str(tmp_path / "m"), "--epochs", "1"]
+    assert main([*command, "--by", "magnitude", "--keep", "0.9"]) == 0
+    assert load_model(tmp_path / "m").inventory == recognizer.model.inventory
+    assert main(["enroll", str(FIXTURES / "words"), "--out", str(tmp_path / "enrolled")]) == 0
+    assert main([*command, "--model", str(tmp_path / "enrolled")]) == 1
+    assert "prune first" in capsys.readouterr().err

@@ -25,6 +25,7 @@ from warpword.training.lexicon import Lexicon
 from warpword.training.losses import LOSSES
 from warpword.training.network import Network
 from warpword.training.objective import Objective
+from warpword.training.rehearsal import Rehearsal, scrambled
 from warpword.training.trainer import Trainer
 
 
@@ -93,7 +94,7 @@ def test_the_loss_prefers_the_truth_and_reaches_every_weight(bundled, loss):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(manifest, tmp_path, monkeypatch):
-    clips, options, step = read_clips(manifest), replace(SMALL, epochs=3), Trainer._step
+    clips, options, step = read_clips(manifest), replace(SMALL, epochs=3), Trainer.step
     steps = []
 
     def interrupted(self, batch, number, total):
@@ -103,7 +104,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(manifest, tmp_path, monkey
         return step(self, batch, number, total)
 
     pipeline.train(clips, tmp_path / "whole", options)
-    monkeypatch.setattr(Trainer, "_step", interrupted)
+    monkeypatch.setattr(Trainer, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         pipeline.train(clips, tmp_path / "resumed", options)
     with pytest.raises(DataError, match="other data or options"):
@@ -151,3 +152,14 @@ def test_fine_tuning_on_digits_alone_keeps_the_vocabulary_and_the_rejection(reco
     assert tuned.model.inventory == recognizer.model.inventory
     assert tuned.model.calibration == recognizer.model.calibration
     assert tuned.recognize(FIXTURES / "double.opus").status == "no_match"
+
+
+def test_rehearsal_objects_when_other_speech_turns_into_words(recognizer, bundled):
+    (network, lexicon), rehearsal = bundled, Rehearsal(recognizer.model, "cpu")
+    clips = (store := AudioStore()).check(read_clips(FIXTURES / "words")[:4])
+    examples = Examples(clips, store, None, network.architecture)
+    (batch,) = examples.batches(examples.plain(), 9999)
+    assert rehearsal(network, batch).item() == pytest.approx(0, abs=0.1)
+    network.offsets.data[lexicon.inventory.units[-1]] *= -1
+    assert rehearsal(network, batch) > 1
+    assert scrambled(batch.bands).shape == batch.bands.shape

@@ -21,6 +21,7 @@ from warpword.training.evaluation import listen, summarise
 from warpword.training.lexicon import Lexicon, new_inventory
 from warpword.training.network import Network
 from warpword.training.objective import Objective
+from warpword.training.rehearsal import Rehearsal
 from warpword.training.report import as_text
 from warpword.training.trainer import Options, Trainer, process
 
@@ -86,12 +87,12 @@ def train(
     digit_words: Sequence[str] | None = None,
     noise: Sequence[Clip] = (),
     rooms: Sequence[Clip] = (),
-    same_words: bool = False,
+    unpruned: Model | None = None,
 ) -> None:
     """Train on all but a validation set, calibrate on that, and write the model to `out`.
 
-    Clips with no text join `noise`, which is mixed into speech and also heard alone. With
-    `same_words`, the vocabulary is that of `init`, whatever the clips hold.
+    Clips with no text join `noise`, which is mixed into speech and also heard alone. If `init`
+    was pruned from a model, give that too: its vocabulary is kept, whatever the clips hold.
     """
     if out.is_dir():
         raise DataError(f"{out} is a folder; name the model file to write")
@@ -99,9 +100,7 @@ def train(
     clips = store.check([*(clip for clip in clips if clip.split != "test"), *noise])
     noise, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
     lexicon = (
-        Lexicon(init.inventory)
-        if init and same_words
-        else _lexicon(clips, words, digit_words, init)
+        Lexicon(init.inventory) if init and unpruned else _lexicon(clips, words, digit_words, init)
     )
     log.info(dataset.describe(clips, lexicon.inventory.words))
     training, validation = dataset.hold_out(clips, options.seed)
@@ -119,11 +118,14 @@ def train(
     only_words = all(lexicon.covers(clip.words) for clip in clips)
     spare_filler = bool(init and init.inventory == lexicon.inventory and init.inventory.sounds)
     spare_filler = spare_filler and only_words
+    rehearsal = Rehearsal(unpruned or init, options.device) if init and spare_filler else None
     checkpoints = [out.with_name(f"{out.name}.{stage}.checkpoint") for stage in (1, 2)]
     history: list[dict[str, float]] = []
 
     def fit(network: Network, clips: Sequence[Clip], options: Options, checkpoint: Path) -> Network:
-        trainer = Trainer(network, Objective(lexicon, loss, options.dtw, spare_filler), options)
+        trainer = Trainer(
+            network, Objective(lexicon, loss, options.dtw, spare_filler), options, rehearsal
+        )
         taught, held = (
             Examples(part, store, channel, architecture) for part in (clips, validation)
         )

@@ -24,6 +24,7 @@ from warpword.training.losses import LOSSES, Loss
 from warpword.training.network import Network
 from warpword.training.objective import Objective
 from warpword.training.optimiser import Optimiser
+from warpword.training.rehearsal import Rehearsal
 
 FINE_TUNING_RATE = 4e-4
 WARM_UP_STEPS = 60
@@ -59,7 +60,14 @@ def process() -> tuple[int, int]:
 
 
 class Trainer:
-    def __init__(self, network: Network, objective: Objective, options: Options) -> None:
+    def __init__(
+        self,
+        network: Network,
+        objective: Objective,
+        options: Options,
+        rehearsal: Rehearsal | None = None,
+    ) -> None:
+        self.rehearsal = rehearsal
         self.network, self.objective, self.options = network.to(options.device), objective, options
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
@@ -100,7 +108,10 @@ class Trainer:
         return self.objective(distances, springs, batch.examples)
 
     def step(self, batch: Batch, step: int, total: int) -> float:
-        loss = self._loss(self.parallel, batch) / self.options.batch_frames
+        loss = self._loss(self.parallel, batch)
+        if self.rehearsal:
+            loss = loss + self.rehearsal(self.network, batch)
+        loss = loss / self.options.batch_frames
         self.network.zero_grad()
         loss.backward()
         if not nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM).isfinite():

@@ -104,7 +104,13 @@ def serve(options: Namespace) -> None:
     )
 
 
-def _fit(options: Namespace, clips: "list[Clip]", init: "Model | None", **settings: Any) -> None:
+def _fit(
+    options: Namespace,
+    clips: "list[Clip]",
+    init: "Model | None",
+    unpruned: "Model | None" = None,
+    **settings: Any,
+) -> None:
     from warpword.training import pipeline
     from warpword.training.data import read_sounds
     from warpword.training.trainer import Options
@@ -118,7 +124,7 @@ def _fit(options: Namespace, clips: "list[Clip]", init: "Model | None", **settin
             init=init,
             words=getattr(options, "words", None),
             digit_words=getattr(options, "digits", None),
-            same_words=options.command == "prune",
+            unpruned=unpruned,
             noise=read_sounds(options.noise) if options.noise else (),
             rooms=read_sounds(options.rooms) if options.rooms else (),
         )
@@ -153,7 +159,7 @@ def prune(options: Namespace) -> None:
     model, clips = _recognizer(options).model, read_clips(options.data)
     pipeline.use_one_thread()
     smaller = pruning.prune(model, clips, options.keep, options.by)
-    _fit(options, clips, smaller, learning_rate=pruning.RETRAINING_RATE)
+    _fit(options, clips, smaller, model, learning_rate=pruning.RETRAINING_RATE)
 
 
 def evaluate(options: Namespace) -> None:
