@@ -54,11 +54,10 @@ def glue(rng: Generator, clips: Sequence[np.ndarray]) -> np.ndarray:
 def respeak(rng: Generator, samples: np.ndarray) -> np.ndarray:
     """Change the speed, which moves pitch and formants too, and the silence at each end."""
     if rng.random() < 0.8:
-        speed = np.exp(rng.normal(0.02, 0.08 if rng.random() < 0.6 else 0.16)).clip(0.75, 1.4)
-        samples = soxr.resample(samples, round(speed, 2) * RATE_HZ, RATE_HZ, "LQ")
+        samples = soxr.resample(samples, round(rng.normal(1, 0.08), 2) * RATE_HZ, RATE_HZ, "LQ")
     draw = rng.random()
     if draw < 0.4:
-        samples = trim(samples, rng.uniform(17, 42), int(rng.integers(3)))
+        samples = trim(samples, rng.uniform(20, 42), int(rng.integers(3)))
     if 0.3 < draw < 0.55:
         samples = np.pad(samples, (rng.uniform(0, 0.45, 2) * RATE_HZ).astype(int))
     return samples
@@ -120,7 +119,7 @@ class Channel:
         if rng.random() < 0.3:
             spectrum *= fft.rfft(self._room(rng), size)
         if rng.random() < 0.7:
-            curve = rng.normal(0, 5.5, 7) + np.linspace(-1, 1, 7) * rng.normal(0, 9)
+            curve = rng.normal(0, 4, 7) + np.linspace(-1, 1, 7) * rng.normal(0, 6)
             places = np.linspace(0, np.sqrt(RATE_HZ / 2), 7)
             spectrum *= np.interp(np.sqrt(hertz), places, 10 ** (curve / 20))
         if rng.random() < 0.3:
@@ -128,14 +127,14 @@ class Channel:
             spectrum *= band_gain(hertz, *edges, order=int(rng.integers(2, 9)))
         samples = fft.irfft(spectrum, size)[:count]
         if rng.random() < 0.45:
-            samples = add_noise(samples, self.noise(rng, count), rng.uniform(0, 25))
+            samples = add_noise(samples, self.noise(rng, count), rng.uniform(3, 28))
         elif self.voices and rng.random() < 0.2:
             # A crowd, never one voice: a quiet word beside loud ones must still be heard.
             crowd = [excerpt(rng, self.voices(rng), count) for _ in range(rng.integers(3, 6))]
             samples = add_noise(samples, np.sum(crowd, 0), rng.uniform(9, 28))
         if rng.random() < 0.4:
             samples = add_noise(samples, sounds.coloured_noise(rng, count), rng.uniform(12, 45))
-        peak_db = rng.uniform(0, 18) if rng.random() < 0.12 else -45 * rng.random() ** 2
+        peak_db = rng.uniform(0, 14) if rng.random() < 0.06 else -45 * rng.random() ** 2
         samples = (samples / (np.abs(samples).max() + TINY) * 10 ** (peak_db / 20)).clip(-1, 1)
         draw = rng.random()
         if draw < 0.2 and peak_db > -25:
@@ -158,13 +157,13 @@ def warp_and_mask(rng: Generator, bands: np.ndarray) -> tuple[np.ndarray, np.nda
     Also returns the hop that each new one came from.
     """
     hops, count = bands.shape
-    tempo = np.exp(rng.normal(0.06, 0.23)) if hops > 24 else rng.uniform(0.7, 1)
+    tempo = np.exp(rng.normal(0.04, 0.16)) if hops > 24 else rng.uniform(0.7, 1)
     knots = hops // 15 + 2
-    steps = np.interp(np.linspace(0, knots - 1, 2 * hops), range(knots), rng.normal(0, 0.25, knots))
+    steps = np.interp(np.linspace(0, knots - 1, 2 * hops), range(knots), rng.normal(0, 0.15, knots))
     places = np.cumsum(np.exp(steps) * tempo)
     places = places[places - places[0] < hops] - places[0]
     shift = np.interp(
-        range(count), np.linspace(0, count - 1, 4), rng.normal(0, (0.4, 0.9, 1.2, 0.8))
+        range(count), np.linspace(0, count - 1, 4), rng.normal(0, (0.3, 0.6, 0.8, 0.5))
     )
     bands = _sample(_sample(bands, places).T, np.arange(count) + shift).T
     fill = bands.mean()
