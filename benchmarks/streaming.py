@@ -23,7 +23,7 @@ from warpword import Recognizer, Stream
 
 CHUNK_SECONDS = 0.2
 CHUNK_BYTES = round(2 * PEER_RATE_HZ * CHUNK_SECONDS)
-STREAM_COUNTS = (100, 200, 300)
+STREAM_COUNTS = (100, 250)
 CALL_CHUNKS = 90
 
 Call = list[bytes]
@@ -84,5 +84,5 @@ def rows() -> Iterator[Row]:
     tracemalloc.start()
     for chunk in islice(cycle(chunks), round(1200 / CHUNK_SECONDS)):
         stream.feed(chunk)
-    yield [f"A stream holds {tracemalloc.get_traced_memory()[0] / 1e6:.1f} MB after 20 minutes"]
+    print(f"a stream holds {tracemalloc.get_traced_memory()[0] / 1e6:.1f} MB after 20 minutes")
     tracemalloc.stop()

@@ -118,6 +118,7 @@ class Stream:
         self._forget(at)
         self._looked, self._partial, self._overrun = at, (at, ""), False
         self._speech: tuple[int, int] | None = None
+        self._judged: tuple[int, int] | None = None
         self._schedule()
 
     def _forget(self, before: int) -> None:
@@ -183,7 +184,8 @@ class Stream:
             self._overrun, self._partial = True, (now, "")
             refusal = self._recognize(now, self.grammar)
             ended = Utterance(self._start / self.rate, now / self.rate, refusal)
-        elif silence >= self._complete:
+        elif silence >= self._complete and self._judged != self._speech:
+            self._judged = self._speech  # more silence will not complete it
             result = self._recognize(now, self.grammar)
             if self._is_complete(result):
                 return self._end(now, result)

@@ -19,7 +19,7 @@ from warpword.training.trainer import Options
 
 STAGES = {
     "aligner": Options(epochs=3, batch_frames=2000),
-    "digits": Options(epochs=110, batch_frames=2000, learning_rate=3e-3, weight_decay=0.08),
+    "digits": Options(epochs=60, batch_frames=2000, learning_rate=3.5e-3, weight_decay=0.08),
 }
 PROCESSES = 2  # part of the recipe: it sets the batch size
 
