@@ -2,7 +2,9 @@
 
 import io
 from collections.abc import Callable
+from typing import cast
 
+import av
 import numpy as np
 import soundfile
 from numpy.random import Generator
@@ -21,8 +23,11 @@ FILTER_TAPS = 128
 FILTER_HERTZ = fft.rfftfreq(FILTER_TAPS, 1 / RATE_HZ)
 FILTER_WINDOW = np.hanning(FILTER_TAPS + 1)[:-1] ** 0.5
 OVERLAP_HOPS = 8
-CODECS = ("GSM610", "IMA_ADPCM", "PCM_U8", "ULAW", None)
-CODEC_LIMITS = np.cumsum([0.06, 0.03, 0.02, 0.24])
+CODECS = ("GSM610", "IMA_ADPCM", "PCM_U8", "ULAW", "OPUS", None)
+CODEC_LIMITS = np.cumsum([0.06, 0.03, 0.02, 0.2, 0.16])
+# At such rates Opus harms speech as much as a mobile call's AMR does, which PyAV cannot encode.
+OPUS_BITS_A_SECOND = (7000, 11000)
+OPUS_DELAY_SAMPLES = 44
 
 Draw = Callable[[Generator], np.ndarray]
 
@@ -44,6 +49,22 @@ def through_codec(samples: np.ndarray, subtype: str) -> np.ndarray:
     buffer = io.BytesIO()
     soundfile.write(buffer, samples.clip(-1, 1), RATE_HZ, subtype, format="WAV")
     return soundfile.read(io.BytesIO(buffer.getvalue()), len(samples), dtype="float32")[0]
+
+
+def through_opus(samples: np.ndarray, bits_a_second: int) -> np.ndarray:
+    encoder, decoder = (
+        cast(av.AudioCodecContext, av.CodecContext.create("libopus", m)) for m in "wr"
+    )
+    encoder.sample_rate, encoder.format, encoder.bit_rate = RATE_HZ, "flt", bits_a_second
+    encoder.layout = decoder.layout = "mono"
+    encoder.options = {"application": "voip", "compression_level": "0"}
+    padded = Speech(samples).padded(0, OPUS_DELAY_SAMPLES).samples
+    frame = av.AudioFrame.from_ndarray(padded[None], "flt", "mono")
+    frame.sample_rate = RATE_HZ
+    packets = encoder.encode(frame) + encoder.encode(None)
+    heard = np.hstack([made.to_ndarray() for one in packets for made in decoder.decode(one)])[0]
+    heard = heard[:: decoder.sample_rate // RATE_HZ][OPUS_DELAY_SAMPLES:]
+    return heard[: len(samples)] / np.float32(32768)
 
 
 def telephone(samples: np.ndarray) -> np.ndarray:
@@ -83,7 +104,7 @@ def _microphone(rng: Generator, samples: np.ndarray) -> np.ndarray:
         gain *= np.interp(
             6 * np.sqrt(FILTER_HERTZ / FILTER_HERTZ[-1]), range(7), 10 ** (curve / 20)
         )
-    if rng.random() < 0.42:
+    if rng.random() < 0.5:
         edges = rng.uniform(150, 400), rng.uniform(3000, 3800)
         gain *= band_gain(FILTER_HERTZ, *edges, order=int(rng.integers(2, 9)))
     taps = fft.fftshift(fft.irfft(gain)) * FILTER_WINDOW
@@ -144,6 +165,8 @@ class Channel:
         peak_db = rng.uniform(0, 14) if rng.random() < 0.06 else -45 * rng.random() ** 2
         samples = (samples * (10 ** (peak_db / 20) / (np.abs(samples).max() + TINY))).clip(-1, 1)
         if peak_db > -25 and (codec := CODECS[np.searchsorted(CODEC_LIMITS, rng.random())]):
+            if codec == "OPUS":
+                return through_opus(samples, int(rng.integers(*OPUS_BITS_A_SECOND)))
             return through_codec(samples, codec)
         return (np.round(samples * 32768) / 32768).astype(np.float32, copy=False)
 
@@ -162,7 +185,7 @@ def warp_and_mask(rng: Generator, bands: np.ndarray) -> tuple[np.ndarray, np.nda
     Also returns the hop that each new one came from.
     """
     hops, count = bands.shape
-    tempo = np.exp(rng.normal(0.05, 0.16)) if hops > 24 else rng.uniform(0.7, 1)
+    tempo = np.exp(rng.normal(0.07, 0.18)) if hops > 24 else rng.uniform(0.7, 1)
     knots = hops // 15 + 2
     steps = np.interp(np.linspace(0, knots - 1, 2 * hops), range(knots), rng.normal(0, 0.15, knots))
     places = np.cumsum(np.exp(steps) * tempo)

@@ -14,7 +14,7 @@ from warpword.model.acoustic.architecture import HOP_SAMPLES, STRIDE, WINDOW_SAM
 from warpword.model.acoustic.filterbank import Filterbank
 from warpword.model.audio.load import RATE_HZ
 from warpword.training.data import augment, mishaps
-from warpword.training.data.dataset import AudioStore
+from warpword.training.data.dataset import AudioStore, Urn
 from warpword.training.data.manifests import Clip
 from warpword.training.data.speech import Speech, TimedClip, glue, loudness_db, respoken, spoken
 
@@ -39,16 +39,6 @@ class Batch(NamedTuple):
     examples: list[Example]
 
 
-class _Urn:
-    """Draws clips in proportion to their weights."""
-
-    def __init__(self, clips: Sequence[Clip]) -> None:
-        self.clips, self.limits = clips, np.cumsum([clip.weight for clip in clips])
-
-    def __call__(self, rng: Generator) -> Clip:
-        return self.clips[self.limits.searchsorted(rng.random() * self.limits[-1])]
-
-
 class Examples:
     def __init__(
         self,
@@ -62,13 +52,13 @@ class Examples:
         self.clips, self.store, self.channel = clips, store, channel
         self.filterbank = Filterbank(architecture)
         self.gap = max(architecture.dilations)
-        self.damage, self._all = damage, _Urn(clips)
+        self.damage, self._all = damage, Urn(clips)
         self._aligned = any(isinstance(clip, TimedClip) for clip in clips)
         words, by_speaker = list(filter(self._gluable, clips)), defaultdict(list)
         for clip in words:
             by_speaker[clip.speaker].append(clip)
-        self._words = _Urn(words)
-        self._own_words = {speaker: _Urn(own) for speaker, own in by_speaker.items()}
+        self._words = Urn(words)
+        self._own_words = {speaker: Urn(own) for speaker, own in by_speaker.items()}
 
     def _gluable(self, clip: Clip) -> bool:
         return len(clip.words) == 1 and self.store.seconds[clip.path] < GLUE_MAX_SECONDS

@@ -74,6 +74,16 @@ class AudioStore:
         return kept
 
 
+class Urn:
+    """Draws clips in proportion to their weights."""
+
+    def __init__(self, clips: Sequence[Clip]) -> None:
+        self.clips, self.limits = clips, np.cumsum([clip.weight for clip in clips])
+
+    def __call__(self, rng: np.random.Generator) -> Clip:
+        return self.clips[self.limits.searchsorted(rng.random() * self.limits[-1])]
+
+
 def choose_vocabulary(
     clips: Sequence[Clip], words: Sequence[str] | None, digit_words: Sequence[str] | None
 ) -> dict[str, str]:

@@ -133,6 +133,17 @@ def gated_pauses(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
     return speech, heard * kept
 
 
+def parted_words(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
+    """Digital silence put between words that may have run together, as in a spliced recording."""
+    borders = (speech.spans[:-1, 1] + speech.spans[1:, 0]) // 2
+    sizes = np.array([_samples(rng, 0.04, 0.35) for _ in borders], int)
+    places, delays = borders.repeat(sizes), np.append(0, sizes.cumsum())
+    parted = Speech(
+        np.insert(speech.samples, places, 0), speech.words, speech.spans + delays[:, None]
+    )
+    return parted, np.insert(heard, places, 0)
+
+
 def level_jump(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
     """One word, or a few, far fainter than the rest. They are still the same words."""
     first = rng.integers(len(speech.spans))
@@ -167,7 +178,7 @@ def knock(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
 
 # Each with its chance of happening to an example.
 HARMLESS: dict[Mishap, float] = {
-    level_jump: 0.13, knock: 0.08, gated_pauses: 0.07, short_losses: 0.05,
+    level_jump: 0.11, knock: 0.08, gated_pauses: 0.06, parted_words: 0.03, short_losses: 0.05,
 }  # fmt: skip
 BREAKING: dict[Mishap, float] = {
     long_loss: 0.06, cut_short: 0.03, key_tone: 0.02, wrong_rate: 0.01,

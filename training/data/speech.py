@@ -88,7 +88,7 @@ def glue(rng: Generator, parts: Sequence[Speech]) -> Speech:
 def respoken(rng: Generator, speech: Speech) -> Speech:
     """Change the speed, and the silence at each end."""
     if rng.random() < 0.8:
-        speech = speech.sped(round(rng.normal(1, 0.08), 2))
+        speech = speech.sped(round(rng.normal(1.01, 0.09), 2))
     draw = rng.random()
     if draw < 0.4:
         # A word alone is often cut so tight that it loses its weak fricatives.

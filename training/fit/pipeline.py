@@ -63,7 +63,8 @@ def process_group(device: str) -> Iterator[None]:
 
 def drawer(clips: Sequence[Clip], store: dataset.AudioStore) -> augment.Draw | None:
     """What draws one of the clips at random, for a `Channel`."""
-    return (lambda rng: store.halves(clips[int(rng.integers(len(clips)))].path)) if clips else None
+    urn = dataset.Urn(clips)
+    return (lambda rng: store.halves(urn(rng).path)) if clips else None
 
 
 def train(
