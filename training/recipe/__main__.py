@@ -12,7 +12,7 @@ from warpword.training.recipe.stages import PRODUCTS, Recipe
 def main() -> None:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     add = parser.add_argument
-    add("corpus", type=Path, help="holds train, dev, dev-numbers, noise and rooms, each a .csv")
+    add("corpus", type=Path, help="the folder with train.csv and the other manifests")
     add("voices", type=Path, help="Kokoro's voice files")
     add("work", type=Path, help="for synthetic speech, checkpoints and the model")
     add("--seed", type=int, default=0)

@@ -24,12 +24,14 @@ from warpword.model.language.pronunciations import pronunciations
 from warpword.model.store.atomic import atomic_write
 from warpword.model.store.modelfile import Model
 from warpword.training.data.manifests import Clip
-from warpword.training.data.speech import Speech, TimedClip, loudness_db
+from warpword.training.data.speech import Speech, TimedClip, loudness_db, rms
 from warpword.training.fit.lexicon import Lexicon
-from warpword.training.recipe import mixture
+from warpword.training.recipe import mixture, teacher
 from warpword.training.recipe.phrases import CHOICES
 
 MAX_FRAME_REGRET = 1.5  # how much worse than the unconstrained search an alignment may fit
+MAX_GUESS_REGRET = 0.5  # the same for a piece of a model-labelled transcript
+PAUSE_MARGIN, MIN_PAUSE_SAMPLES = int(0.1 * RATE_HZ), int(0.4 * RATE_HZ)
 PIECE_SAMPLES = (int(1.2 * RATE_HZ), 4 * RATE_HZ)
 PIECE_MARGIN, WORD_MARGIN = int(0.4 * RATE_HZ), int(0.08 * RATE_HZ)
 MIN_NUMBER_SAMPLES, MIN_OTHER_SAMPLES = 10 * FRAME_SAMPLES, 15 * FRAME_SAMPLES
@@ -58,7 +60,9 @@ class Aligner:
         self.lexicon = Lexicon(inventory := model.inventory)
         self.loop = graph.loop(inventory, [*range(inventory.background), *inventory.filler])
 
-    def __call__(self, samples: np.ndarray, words: tuple[str, ...]) -> Speech | None:
+    def __call__(
+        self, samples: np.ndarray, words: tuple[str, ...], max_regret: float = MAX_FRAME_REGRET
+    ) -> Speech | None:
         """The speech with its words' times, or None if they do not fit it."""
         distances = self.encoder(samples, "distances")
         transcript = [self.lexicon.spellings(word) for word in words]
@@ -67,7 +71,7 @@ class Aligner:
         before = forward(distances, self.springs, chain)[:, : len(words) + 1]
         after = forward(distances[::-1].copy(), self.springs, chain.reversed())[::-1]
         best, free = before[-1, -1], forward(distances, self.springs, self.loop)[-1, 0]
-        if best - free > MAX_FRAME_REGRET * len(distances):
+        if not best - free < max_regret * len(distances):
             return None
         visited = before + after[:, : len(words) + 1] < best + 1e-6
         first, last = visited.argmax(0), len(distances) - visited[::-1].argmax(0)
@@ -87,13 +91,13 @@ def with_weak_edges(speech: Speech) -> Speech:
     phones = [(pronunciations(word) or [("",)])[0] for word in speech.words]
     leads = [*(LEADING_HOPS.get(sounds[0], 0) for sounds in phones), 0]
     trails = [0, *(TRAILING_HOPS.get(sounds[-1], 0) for sounds in phones)]
-    pauses = np.concatenate([[0], hops.ravel(), [len(levels)]]).reshape(-1, 2)
-    for pause, trail, lead in zip(pauses, trails, leads, strict=True):
+    gaps = np.concatenate([[0], hops.ravel(), [len(levels)]]).reshape(-1, 2)
+    for pause, trail, lead in zip(gaps, trails, leads, strict=True):
         (start, stop), share = pause, min(1, (pause[1] - pause[0]) / max(1, trail + lead))
         heard = audible[(start <= audible) & (audible < stop)]
         pause[0] = heard[heard + 1 <= start + share * trail].max(initial=start - 1) + 1
         pause[1] = heard[heard >= stop - share * lead].min(initial=stop)
-    return speech._replace(spans=pauses.ravel()[1:-1].reshape(-1, 2) * HOP_SAMPLES)
+    return speech._replace(spans=gaps.ravel()[1:-1].reshape(-1, 2) * HOP_SAMPLES)
 
 
 def _part(speech: Speech, first: int, after: int, margin: int) -> Speech:
@@ -112,8 +116,8 @@ def pieces(speech: Speech) -> Iterator[Speech]:
     while first < len(starts):
         lengths, after = stops[first:-1] - starts[first], len(starts)
         if len(lengths) and stops[-1] - starts[first] > longest:
-            pauses = (starts[first + 1 :] - stops[first:-1] + 1) * (lengths > shortest)
-            after = first + 1 + int(np.argmax(pauses * (lengths <= longest)))
+            gaps = (starts[first + 1 :] - stops[first:-1] + 1) * (lengths > shortest)
+            after = first + 1 + int(np.argmax(gaps * (lengths <= longest)))
         yield _part(speech, first, after, PIECE_MARGIN)
         first = after
 
@@ -133,18 +137,44 @@ def single_words(speech: Speech, lexicon: Lexicon, counts: Counter[str]) -> Iter
         yield _part(speech, index, index + 1, WORD_MARGIN)._replace(words=(word,))
 
 
+def pauses(speech: Speech) -> Iterator[Speech]:
+    """The long ones, which hold a real room's sound, breaths and handling noise."""
+    edges = np.concatenate([[-PAUSE_MARGIN], speech.spans.ravel(), [len(speech.samples)]])
+    for start, stop in edges.reshape(-1, 2) + np.array([PAUSE_MARGIN, -PAUSE_MARGIN]):
+        pause = speech.samples[start : max(start, stop)]
+        # A loud one may hold a word that the aligner missed.
+        if len(pause) >= MIN_PAUSE_SAMPLES and 1e-3 < rms(pause) / rms(speech.samples) < 0.15:
+            yield Speech(pause / np.abs(pause).max())
+
+
+def _cuts(align: Aligner, clip: Clip, counts: Counter[str]) -> Iterator[tuple[Speech, str]]:
+    """Each with its kind."""
+    samples, source = load_audio(clip.path), mixture.source(clip)
+    is_guess = source == teacher.SOURCE
+    if not (
+        speech := align(
+            samples / np.abs(samples).max(), clip.words, np.inf if is_guess else MAX_FRAME_REGRET
+        )
+    ):
+        return
+    for piece in pieces(speech):
+        # The teacher mishears a word in five, and now and then leaves a sentence out.
+        if not is_guess or align(piece.samples, piece.words, MAX_GUESS_REGRET):
+            yield piece, ""
+            if source not in mixture.PLAIN_VOICES:
+                yield from (
+                    (one, mixture.EXCERPT) for one in single_words(piece, align.lexicon, counts)
+                )
+    if not is_guess and source not in mixture.SYNTHETIC:
+        yield from ((one, "") for one in pauses(speech))
+
+
 def cut_up(model: Model, clips: Sequence[Clip], listing: Path, seed: int) -> None:
-    """Write the pieces and words of `clips` beside `listing`, with model-labelled times."""
+    """Write the pieces, words and pauses of `clips` beside `listing`, with model-labelled times."""
     listing.parent.mkdir(parents=True, exist_ok=True)
     align, counts, rows = Aligner(model), Counter[str](), list[dict]()
     for clip in tqdm(random.Random(seed).sample(clips, len(clips)), "aligning", disable=None):
-        samples = load_audio(clip.path)
-        if not (speech := align(samples / np.abs(samples).max(), clip.words)):
-            continue
-        cuts = [(piece, "") for piece in pieces(speech)]
-        if mixture.source(clip) not in mixture.PLAIN_VOICES:
-            cuts += [(one, mixture.EXCERPT) for one in single_words(speech, align.lexicon, counts)]
-        for (samples, words, spans), kind in cuts:
+        for (samples, words, spans), kind in _cuts(align, clip, counts):
             if len(samples) >= MIN_NUMBER_SAMPLES:
                 soundfile.write(listing.with_name(name := f"{len(rows):05}.wav"), samples, RATE_HZ)
                 row = {"path": name, "text": " ".join(words), "speaker": clip.speaker, "kind": kind}

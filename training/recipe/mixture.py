@@ -13,18 +13,19 @@ from warpword.training.fit.lexicon import Lexicon
 HELD_OUT_SPEAKERS = {"commands": 12, "speechocean": 12, "an4": 14, "coswara": 20, "commonvoice": 12}
 HELD_OUT_WORDS = {"dog", "house", "wow", "learn"}
 HELD_OUT_NOISE = 6
+PAUSES_TO_NOISE = 0.7  # how often a background is a pause from the corpus, against a noise
 SCARCE_WORD_CLIPS = 30
 EVEN_WORD_CLIPS = 80
 PLAIN_VOICES = ("piper", "flite", "espeak")  # too few and too alike to cut words out of
 SYNTHETIC = ("kokoro", *PLAIN_VOICES)
 # The share of training time that each group of clips gets. See `_group`.
 SHARES = {
-    "commands numbers": 8.0, "audiomnist numbers": 5.0, "an4 numbers": 7.0,
-    "speechocean numbers": 2.5, "coswara numbers": 2.0, "excerpt numbers": 12.0,
-    "commands speech": 3.5, "an4 speech": 3.0, "speechocean speech": 6.0,
-    "librispeech speech": 15.0, "commonvoice speech": 9.0, "picovoice speech": 1.5,
-    "excerpt speech": 5.0,
-    "kokoro": 11.0, "kokoro excerpt": 3.0, "piper": 3.5, "flite": 2.0, "espeak": 1.0,
+    "commands numbers": 7.0, "audiomnist numbers": 4.0, "an4 numbers": 4.5,
+    "speechocean numbers": 2.0, "coswara numbers": 2.0, "excerpt numbers": 12.0,
+    "commands speech": 3.5, "an4 speech": 3.0, "speechocean speech": 7.0,
+    "librispeech speech": 12.0, "commonvoice speech": 8.0, "teacher speech": 9.0,
+    "picovoice speech": 1.5, "excerpt speech": 6.0,
+    "kokoro": 11.0, "kokoro excerpt": 2.5, "piper": 3.0, "flite": 1.5, "espeak": 0.7,
 }  # fmt: skip
 EXCERPT = "excerpt"  # the kind of a word cut out of longer speech
 GLUED_LENGTH = 1.6  # how much longer gluing makes a single word, on average
@@ -60,6 +61,12 @@ def hold_out_noise(clips: Sequence[Clip]) -> list[Clip]:
         replace(clip, split="validation") if _one_in(HELD_OUT_NOISE, clip.path.name) else clip
         for clip in clips
     ]
+
+
+def backgrounds(noise: Sequence[Clip], pauses: Sequence[Clip]) -> list[Clip]:
+    """Recorded noise, and the pauses in speech, which are far more numerous."""
+    weight = PAUSES_TO_NOISE * len(noise) / max(1, len(pauses))
+    return [*noise, *(replace(clip, weight=weight) for clip in pauses)]
 
 
 def _group(clip: Clip, lexicon: Lexicon) -> str:

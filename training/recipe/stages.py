@@ -14,7 +14,7 @@ from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.fit import lexicon, pipeline
 from warpword.training.fit.calibration import calibrate
 from warpword.training.fit.trainer import TrainingOptions
-from warpword.training.recipe import excerpts, mixture, synthesis
+from warpword.training.recipe import excerpts, mixture, synthesis, teacher
 from warpword.training.recipe.phrases import TEENS, TENS
 
 NUMBER_WORDS = (
@@ -42,11 +42,11 @@ class Plan:
 
 
 FULL = Plan(
-    {"dev": 450, "test": 350, "kokoro": 660, "piper": 900, "flite": 1200, "espeak": 500},
+    {"dev": 450, "test": 350, "kokoro": 1100, "piper": 900, "flite": 1200, "espeak": 500},
     epoch_seconds=10 * 3600,
-    aligner=TrainingOptions(epochs=2, batch_frames=1500),
-    draft=TrainingOptions(epochs=26, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
-    network=TrainingOptions(epochs=2, batch_frames=2500, learning_rate=6e-4, damage=3),
+    aligner=TrainingOptions(epochs=4, batch_frames=2000),
+    draft=TrainingOptions(epochs=52, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
+    network=TrainingOptions(epochs=3, batch_frames=2500, learning_rate=6e-4, damage=3),
 )
 
 
@@ -79,6 +79,10 @@ class Recipe:
         write_manifest(self.work / "held-out-noise.csv", (c for c in self._noise() if c.split))
         write_manifest(self._product("data"), held)
 
+    def labels(self) -> None:
+        clips = teacher.label(read_clips(self.corpus / "unlabelled.csv"), self.work / "teacher")
+        write_manifest(self._product("labels"), clips)
+
     def aligner(self) -> None:
         if self.init:
             save_model(self.init, self._product("aligner"))
@@ -87,6 +91,7 @@ class Recipe:
 
     def cuts(self) -> None:
         strings = [clip for clip in self._taught() if len(clip.words) > 1]
+        strings += read_clips(self._product("labels"))
         model = load_model(self._product("aligner"))
         excerpts.cut_up(model, strings, self._product("cuts"), self.seed)
 
@@ -131,6 +136,7 @@ class Recipe:
     def _train(
         self, stage: str, clips: Sequence[Clip], options: TrainingOptions, init: Model | None
     ) -> None:
+        pauses, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
         seconds = [soundfile.info(clip.path).duration for clip in clips]
         taught = mixture.weigh(clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds)
         held = [clip for clip in self._held_out() if len(clip.words) <= MAX_VALIDATION_WORDS]
@@ -139,7 +145,7 @@ class Recipe:
             self._product(stage),
             replace(options, seed=self.seed),
             init=init,
-            noise=self._noise(),
+            noise=mixture.backgrounds(self._noise(), pauses),
             rooms=read_clips(self.corpus / "rooms.csv"),
             inventory=english(),
             data_names=DATA_NAMES,
@@ -149,6 +155,7 @@ class Recipe:
 
 PRODUCTS = {
     "data": "held-out.csv",
+    "labels": "teacher.csv",
     "aligner": "aligner.warpword",
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from whistles import SMALL
 
 from warpword.model.store.modelfile import load_model
@@ -15,10 +16,11 @@ from warpword.training.data import sounds
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.data.speech import Speech
 from warpword.training.fit.lexicon import Lexicon
-from warpword.training.recipe import excerpts, phrases, stages, voices
+from warpword.training.recipe import excerpts, phrases, stages, teacher, voices
 
 CORPUS = {
     "train": ["one", "two", "bed", "one two thirty", "double four", "the door is open"] * 2,
+    "unlabelled": ["the window is shut", "nine of them"],
     "dev": ["one"],
     "dev-numbers": ["two"],
 }
@@ -31,9 +33,8 @@ def write_corpus(folder):
             Clip(folder / f"{name}{i}.wav", t, f"an4-{name}") for i, t in enumerate(texts)
         ]
         for clip in rows[name]:
-            soundfile.write(
-                clip.path, *voices.espeak(clip.text, random.Random(clip.path.name), "m1")
-            )
+            spoken = voices.espeak(clip.text, random.Random(clip.path.name), "m1")
+            soundfile.write(clip.path, soxr.resample(*spoken, 16000), 16000)
     for name, count in (("noise", 12), ("rooms", 1)):
         rows[name] = [Clip(folder / f"{name}{i}.wav", "") for i in range(count)]
         for clip in rows[name]:
@@ -50,6 +51,10 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
         voices, "kokoro", lambda text, rng, *_, **__: voices.espeak(text, rng, "f1")
     )
     monkeypatch.setattr(excerpts, "MAX_FRAME_REGRET", 99)  # so brief a training aligns badly
+    monkeypatch.setattr(excerpts, "MAX_GUESS_REGRET", 99)
+    monkeypatch.setattr(
+        teacher, "_whisper", lambda: lambda _: [" The window is shut. Nine of them."]
+    )
     write_corpus(tmp_path)
     brief, work = replace(SMALL, epochs=1, batch_frames=300), tmp_path / "work"
     plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, brief)
@@ -60,6 +65,7 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     assert "recipe" in model.provenance.recipe and "AN4" in model.provenance.data
     cuts = excerpts.read_cuts(work / "cuts/all.json")
     assert "double four" in {cut.text for cut in cuts}
+    assert any(cut.speaker.startswith("teacher") and "window" in cut.words for cut in cuts)
     assert all(len(cut.spans) == len(cut.words) for cut in cuts)
     unheard = read_clips(work / "dev.csv") + read_clips(work / "held-out.csv")
     assert not {cut.speaker for cut in cuts} & {clip.speaker for clip in unheard}
@@ -79,6 +85,22 @@ def test_long_speech_is_parted_at_its_longest_pause():
     parts = list(excerpts.pieces(speech))
     assert [part.words for part in parts] == [("a", "b"), ("c", "d", "e")]
     np.testing.assert_equal(np.concatenate([p.samples[p.spans] for p in parts]), speech.spans)
+
+
+def test_only_long_quiet_pauses_become_backgrounds():
+    speech = timed("a b c", 1, 2, 2.3, 3, 4, 5)
+    samples = np.random.default_rng(0).normal(0, 0.01, len(speech.samples))
+    samples[8000:24000] *= 100
+    samples[26000:30000] *= 100  # a word that the aligner missed
+    found = excerpts.pauses(speech._replace(samples=samples))
+    assert [len(pause.samples) for pause in found] == [7200, 6400]
+
+
+def test_the_teacher_hears_every_clip_once_in_windows_that_it_can_hold(tmp_path):
+    clips = [Clip(tmp_path / f"{n}.wav", "") for n in range(5)]
+    for clip in clips:
+        soundfile.write(clip.path, np.full(12 * 16000, 0.5), 16000)
+    assert [np.count_nonzero(w) // 16000 for w in teacher.windows(clips)] == [24, 24, 12]
 
 
 def test_which_words_are_cut_out():
