@@ -81,9 +81,8 @@ class Search:
         symbols: Sequence[int],
         background: int = NO_LABEL,
     ) -> None:
-        self.graph, self.springs, self.backend = graph, springs, backend
-        self.symbols, self.background = list(symbols), background
-        self._reversed = graph.reversed()
+        self.graph, self.symbols, self.background = graph, list(symbols), background
+        self._cost_to_go = backend.cost_to_go(springs, graph)
         order = np.argsort(graph.source, kind="stable")
         source, target, unit, spring, label, weight = (column[order] for column in graph[:6])
         symbol = np.where(label == NO_LABEL, tokens.INSIDE, np.take(symbols, label))
@@ -108,8 +107,7 @@ class Search:
         if not frames:
             return []
         transducer, acceptor, pairs = constraint or self._anything
-        backwards = np.ascontiguousarray(distances[::-1])
-        cost_to_go = self.backend.forward(backwards, self.springs, self._reversed)[::-1]
+        cost_to_go = self._cost_to_go(distances)
         # No affordable number of tokens would make the search of a long list exact.
         most = WIDE_TOKENS if len(acceptor.to_go) <= LONG_LIST_NODES else LONG_LIST_TOKENS
         wider = ((beam * factor, 1, most) for factor in WIDER_BEAMS)

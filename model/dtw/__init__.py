@@ -5,6 +5,7 @@ each state after t frames. Temperature 0 takes the minimum over warps, and above
 To resume, put the last row in the graph's `start`. `differentiable.energies` trains through it.
 """
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Literal, Protocol, cast
 
@@ -20,6 +21,9 @@ class Backend(Protocol):
     def forward(
         self, distances: np.ndarray, springs: np.ndarray, graph: Graph, temperature: float = 0.0
     ) -> np.ndarray: ...
+
+    def cost_to_go(self, springs: np.ndarray, graph: Graph) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from distances to the table of the least cost from each place to the end."""
 
 
 def backend(name: BackendName) -> Backend:

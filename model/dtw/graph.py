@@ -31,11 +31,6 @@ class Graph(NamedTuple):
     start: np.ndarray  # (states,) 0 where a path may start, else infinity
     final: np.ndarray
 
-    def reversed(self) -> "Graph":
-        return self._replace(
-            source=self.target, target=self.source, start=self.final, final=self.start
-        )
-
 
 def steps_to(goal: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """For each node of any graph, the fewest arcs that lead to one in `goal`."""

@@ -1,144 +1,261 @@
-"""The recurrence and its gradient on the CPU, one clip at a time."""
+"""The recurrence on the CPU, one clip at a time: from the first frame on, and from the last back.
+
+Most arcs stay within a template, so a step is three shifted rows, which run in vector registers.
+The same kernels work in three algebras, which differ in how they join arcs and rival paths.
+"""
+
+from collections.abc import Callable
+from math import exp, log1p
+from typing import NamedTuple
 
 import numba  # noqa: F401  (uncompiled, this path would be uselessly slow)
 import numpy as np
 
 from warpword.model.dtw.compiled import compiled
-from warpword.model.dtw.graph import Graph
+from warpword.model.dtw.graph import MOVES, Graph
 
+# The best path's energy; the free energy in nats; and probabilities, rescaled at every frame.
+# Probabilities need no logarithms, so they are much quicker than nats, but they have less range.
+BEST, NATS, PROBABILITIES = range(3)
 NEGLIGIBLE_NATS = 36.0  # beyond double precision
+TINY = 1e-250  # a probability below this is dropped, before it turns subnormal
+
+
+class Steps(NamedTuple):
+    """A graph's arcs in three groups, with their weights in one algebra."""
+
+    algebra: int
+    nodes: int  # they come before the states of templates
+    unit: np.ndarray  # (states,) what each state of a template matches with the next frame
+    within: np.ndarray  # (moves, states) for staying in a template, by the state that is left
+    entries: np.ndarray  # (entries, 2) a node, and the first state of a template that it leads to
+    entering: np.ndarray  # (entries,)
+    exits: np.ndarray  # (exits, 3) a template's state, the node that it leads to, and the move
+    leaving: np.ndarray  # (exits,)
+
+
+class Trace(NamedTuple):
+    """What the forward sweep leaves for the gradient."""
+
+    matched: np.ndarray  # (frames, states) the weight of the paths that match a frame in a state
+    scales: np.ndarray  # (frames,) what the probabilities were multiplied by
+
+
+class Gradient(NamedTuple):
+    """Where the backward sweep adds `factor` times the expected alignment and moves."""
+
+    trace: Trace
+    factor: float
+    alignment: np.ndarray  # (frames, units)
+    moves: np.ndarray  # (units, moves)
 
 
 def forward(
-    distances: np.ndarray,
-    springs: np.ndarray,
-    graph: Graph,
-    temperature: float = 0.0,
-    shares: np.ndarray | None = None,
+    distances: np.ndarray, springs: np.ndarray, graph: Graph, temperature: float = 0.0
 ) -> np.ndarray:
-    """Distances (frames, units) and springs (units, moves) to energies (frames + 1, states).
-
-    For `backward`, it fills `shares` (frames, arcs + states): how much each arc offers, then the
-    total that each state is offered.
-    """
-    cost = _costs(graph.weight, graph.spring, springs.ravel())
-    if shares is None:
-        shares = np.empty((0, 0), distances.dtype)
-    return _forward(distances, *_indices(graph), cost, graph.start, float(temperature), shares)
-
-
-def backward(
-    graph: Graph,
-    shares: np.ndarray,
-    last_row_gradient: np.ndarray,
-    alignment: np.ndarray,
-    moves: np.ndarray,
-) -> None:
-    """Add to the gradients of the distances and the springs: the expected alignment and moves."""
-    _backward(*_indices(graph), graph.spring, shares, last_row_gradient, alignment, moves.ravel())
+    """Distances (frames, units) and springs (units, moves) to energies (frames + 1, states)."""
+    if not temperature:
+        table = _table(len(distances) + 1, 0, graph.start)
+        sweep_forward(distances, steps_of(graph, springs, BEST), table, None)
+        return table
+    table = _table(len(distances) + 1, 0, graph.start / temperature)
+    steps = steps_of(graph, springs, NATS, temperature)
+    sweep_forward(distances / np.float64(temperature), steps, table, None)
+    return table * temperature
 
 
-def _indices(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    # Unsigned indices spare numba a test for negative ones at every access.
-    return graph.source.view(np.uint32), graph.target.view(np.uint32), graph.unit.view(np.uint32)
+def cost_to_go(springs: np.ndarray, graph: Graph) -> Callable[[np.ndarray], np.ndarray]:
+    steps = steps_of(graph, springs, BEST)
+
+    def costs(distances: np.ndarray) -> np.ndarray:
+        table = _table(len(distances) + 1, -1, graph.final)
+        sweep_backward(distances, steps, table, None)
+        return table
+
+    return costs
 
 
-@compiled
-def _costs(weight: np.ndarray, spring: np.ndarray, springs: np.ndarray) -> np.ndarray:
-    cost = np.empty(len(weight))
-    for arc in range(len(weight)):
-        cost[arc] = weight[arc] + springs[spring[arc]]
-    return cost
-
-
-@compiled
-def decay(x: float) -> float:
-    """exp(-x), and 0 for NaN. Unlike the C library's, it runs in vector registers."""
-    y, power = min(NEGLIGIBLE_NATS, x) * (-1 / 64), 1.0
-    for n in range(7, 0, -1):
-        power = 1 + power * y * (1 / n)
-    for _ in range(6):
-        power *= power
-    return power if x < NEGLIGIBLE_NATS else 0.0
-
-
-@compiled
-def _log(x: float) -> float:
-    """The same for log(x), where x is from 1 to the number of arcs into a state."""
-    root = np.sqrt(np.sqrt(np.sqrt(x)))
-    z, series = (root - 1) / (root + 1), 0.0
-    for n in range(17, 0, -2):
-        series = 1 / n + series * z * z
-    return 16 * z * series
-
-
-@compiled
-def _forward(
-    distances: np.ndarray,
-    source: np.ndarray,
-    target: np.ndarray,
-    unit: np.ndarray,
-    cost: np.ndarray,
-    start: np.ndarray,
-    temperature: float,
-    shares: np.ndarray,
-) -> np.ndarray:
-    arcs, states = len(source), len(start)
-    table = np.full((len(distances) + 1, states), np.inf)
-    table[0] = start
-    offers, totals = np.empty(arcs), np.empty(states)
-    for t in range(len(distances)):
-        before, after, frame = table[t], table[t + 1], distances[t]
-        for arc in range(arcs):
-            offer, state = before[source[arc]] + cost[arc] + frame[unit[arc]], target[arc]
-            after[state], offers[arc] = min(after[state], offer), offer
-        if temperature == 0 and not len(shares):
-            continue
-        # Loops that index through the graph are kept apart from those that vectorise.
-        for arc in range(arcs):
-            offers[arc] -= after[target[arc]]
-        sharpness = 1 / temperature if temperature else 1e300  # then only tied arcs share
-        for arc in range(arcs):
-            offers[arc] = decay(offers[arc] * sharpness)
-        totals[:] = 0
-        for arc in range(arcs):
-            totals[target[arc]] += offers[arc]
-        for state in range(states):
-            after[state] -= temperature * _log(totals[state])
-        if len(shares):
-            offered, received = shares[t, :arcs], shares[t, arcs:]
-            for arc in range(arcs):
-                offered[arc] = offers[arc]
-            for state in range(states):
-                received[state] = totals[state]
+def _table(rows: int, known: int, row: np.ndarray) -> np.ndarray:
+    table = np.empty((rows, len(row)))
+    table[known] = row
     return table
 
 
+def steps_of(graph: Graph, springs: np.ndarray, algebra: int, temperature: float = 1.0) -> Steps:
+    return _steps(graph, springs.ravel(), algebra, float(temperature))
+
+
 @compiled
-def _backward(
-    source: np.ndarray,
-    target: np.ndarray,
-    unit: np.ndarray,
-    spring: np.ndarray,
-    shares: np.ndarray,
-    last_row_gradient: np.ndarray,
-    alignment: np.ndarray,
-    moves: np.ndarray,
-) -> None:
-    arcs, uses = len(source), np.zeros(len(source))
-    later, earlier = np.empty_like(last_row_gradient), last_row_gradient.copy()
-    negligible = 1e-18 * np.abs(earlier).max()  # flows left to dwindle would turn subnormal
-    for t in range(len(shares) - 1, -1, -1):
-        offered, received, frame = shares[t, :arcs], shares[t, arcs:], alignment[t]
-        for state in range(len(later)):
-            flow = earlier[state] / received[state]
-            later[state] = flow if abs(earlier[state]) > negligible else 0.0
-            earlier[state] = 0
-        for arc in range(arcs):
-            if later[target[arc]]:
-                flow = later[target[arc]] * offered[arc]
-                earlier[source[arc]] += flow
-                frame[unit[arc]] += flow
-                uses[arc] += flow
+def weight_of(nats: float, algebra: int) -> float:
+    return exp(-nats) if algebra == PROBABILITIES else nats
+
+
+@compiled
+def _steps(graph: Graph, springs: np.ndarray, algebra: int, temperature: float) -> Steps:
+    arcs, states = len(graph.source), len(graph.start)
+    nodes = states
+    for arc in range(arcs):  # only the states of templates can stay where they are
+        if graph.source[arc] == graph.target[arc] and graph.spring[arc] % MOVES == 0:
+            nodes = min(nodes, graph.source[arc])
+    unit, within = np.zeros(states, np.uint32), np.full((MOVES, states), weight_of(np.inf, algebra))
+    entries, entering, ins = np.empty((arcs, 2), np.uint32), np.empty(arcs), 0
+    exits, leaving, outs = np.empty((arcs, 3), np.uint32), np.empty(arcs), 0
     for arc in range(arcs):
-        moves[spring[arc]] += uses[arc]
+        source, target, move = graph.source[arc], graph.target[arc], graph.spring[arc] % MOVES
+        if source >= nodes:
+            unit[source] = graph.unit[arc]
+            weight = weight_of(springs[graph.spring[arc]] / temperature, algebra)
+            if target >= nodes:
+                within[move, source] = weight
+            else:
+                exits[outs, 0], exits[outs, 1], exits[outs, 2] = source, target, move
+                leaving[outs], outs = weight, outs + 1
+        elif move == 0:  # entering is the same as standing in the first state, so one arc says all
+            entries[ins, 0], entries[ins, 1] = source, target
+            entering[ins], ins = weight_of(graph.weight[arc] / temperature, algebra), ins + 1
+    return Steps(
+        algebra, nodes, unit, within, entries[:ins], entering[:ins], exits[:outs], leaving[:outs]
+    )
+
+
+@compiled
+def _both(a: float, b: float, algebra: int) -> float:
+    """One stretch of a path after another."""
+    return a * b if algebra == PROBABILITIES else a + b
+
+
+@compiled
+def _either(a: float, b: float, algebra: int) -> float:
+    """Two rival paths."""
+    if algebra == PROBABILITIES:
+        return a + b
+    if algebra == NATS and abs(a - b) < NEGLIGIBLE_NATS:
+        return min(a, b) - log1p(exp(-abs(a - b)))
+    return min(a, b)
+
+
+@compiled
+def _chance(before: float, after: float, algebra: int) -> float:
+    """The probability of the paths through a place, from their weights on each side of it."""
+    if algebra == PROBABILITIES:
+        return before * after
+    return exp(-before - after) if before + after < NEGLIGIBLE_NATS else 0.0
+
+
+@compiled
+def _join(total: np.ndarray, row: np.ndarray, weights: np.ndarray, algebra: int) -> None:
+    for i in range(min(len(total), len(row))):
+        total[i] = _either(total[i], _both(row[i], weights[i], algebra), algebra)
+
+
+@compiled
+def _match(row: np.ndarray, frame: np.ndarray, unit: np.ndarray, algebra: int) -> None:
+    for s in range(len(row)):
+        row[s] = _both(row[s], frame[unit[s]], algebra)
+
+
+@compiled
+def _sum(values: np.ndarray) -> float:
+    """In four running sums, as one would have to wait for each addition to finish."""
+    a = b = c = d = 0.0
+    for i in range(0, len(values) - 3, 4):
+        a, b, c, d = a + values[i], b + values[i + 1], c + values[i + 2], d + values[i + 3]
+    for i in range(len(values) // 4 * 4, len(values)):
+        a += values[i]
+    return a + b + c + d
+
+
+@compiled
+def sweep_forward(fits: np.ndarray, steps: Steps, table: np.ndarray, trace: Trace | None) -> None:
+    """Fill `table` from its first row. `fits` (frames, units) are the distances in the algebra.
+
+    Row t is kept at t modulo the table's length, so two rows do where only the last is wanted.
+    Probabilities need a `trace`.
+    """
+    algebra, nodes, unit, within, entries, entering, exits, leaving = steps
+    here, stay, advance, skip = np.empty(len(unit)), within[0], within[1], within[2]
+    for t in range(len(fits)):
+        before, after = table[t % len(table)], table[(t + 1) % len(table)]
+        if trace is not None:
+            here = trace.matched[t]
+        for s in range(len(here)):
+            here[s] = before[s]
+        for i in range(len(entries)):
+            offer = _both(before[entries[i, 0]], entering[i], algebra)
+            here[entries[i, 1]] = _either(here[entries[i, 1]], offer, algebra)
+        here[:nodes] = weight_of(np.inf, algebra)
+        _match(here, fits[t], unit, algebra)
+        if trace is not None and algebra == PROBABILITIES:
+            trace.scales[t] = scale = 1 / _sum(here)
+            for s in range(len(here)):
+                here[s] = here[s] * scale if here[s] * scale > TINY else 0.0
+        for s in range(len(here)):
+            after[s] = _both(here[s], stay[s], algebra)
+        _join(after[1:], here, advance, algebra)
+        _join(after[2:], here, skip, algebra)
+        for i in range(len(exits)):
+            offer = _both(here[exits[i, 0]], leaving[i], algebra)
+            after[exits[i, 1]] = _either(after[exits[i, 1]], offer, algebra)
+
+
+@compiled
+def sweep_backward(
+    fits: np.ndarray, steps: Steps, table: np.ndarray, gradient: Gradient | None
+) -> None:
+    """Fill `table` from its last row. For a `gradient`, that row must give all paths weight one."""
+    algebra, _, unit, within, entries, entering, exits, leaving = steps
+    stay, advance, skip = within[0], within[1], within[2]
+    if gradient is not None:
+        uses, exit_uses = np.zeros((MOVES + 1, len(unit))), np.zeros(len(exits))
+    for t in range(len(fits) - 1, -1, -1):
+        now, later = table[t % len(table)], table[(t + 1) % len(table)]
+        for s in range(len(now)):
+            now[s] = _both(later[s], stay[s], algebra)
+        _join(now, later[1:], advance, algebra)
+        _join(now, later[2:], skip, algebra)
+        for i in range(len(exits)):
+            offer = _both(later[exits[i, 1]], leaving[i], algebra)
+            now[exits[i, 0]] = _either(now[exits[i, 0]], offer, algebra)
+        if gradient is not None:
+            _tally(t, steps, now, later, gradient, uses, exit_uses)
+        _match(now, fits[t], unit, algebra)
+        for i in range(len(entries)):
+            offer = _both(now[entries[i, 1]], entering[i], algebra)
+            now[entries[i, 0]] = _either(now[entries[i, 0]], offer, algebra)
+    if gradient is not None:
+        for s in range(len(unit)):
+            for move in range(MOVES):
+                gradient.moves[unit[s], move] += gradient.factor * uses[move, s]
+        for i in range(len(exits)):
+            gradient.moves[unit[exits[i, 0]], exits[i, 2]] += gradient.factor * exit_uses[i]
+
+
+@compiled
+def _tally(
+    t: int,
+    steps: Steps,
+    onward: np.ndarray,
+    later: np.ndarray,
+    gradient: Gradient,
+    uses: np.ndarray,
+    exit_uses: np.ndarray,
+) -> None:
+    """Count frame t's matches and moves, then rescale `onward` as the forward sweep did."""
+    algebra, unit, exits = steps.algebra, steps.unit, steps.exits
+    here, frame, shares = gradient.trace.matched[t], gradient.alignment[t], uses[MOVES]
+    for move in range(MOVES):
+        used, weights, ahead = uses[move], steps.within[move], later[move:]
+        for s in range(len(ahead)):
+            used[s] += _chance(here[s], _both(weights[s], ahead[s], algebra), algebra)
+    for i in range(len(exits)):
+        rest = _both(steps.leaving[i], later[exits[i, 1]], algebra)
+        exit_uses[i] += _chance(here[exits[i, 0]], rest, algebra)
+    for s in range(len(here)):
+        share = _chance(here[s], onward[s], algebra)
+        shares[s] = gradient.factor * share if share > 1e-18 else 0.0
+    for s in range(len(here)):
+        frame[unit[s]] += shares[s]
+    if algebra == PROBABILITIES:
+        scale = gradient.trace.scales[t]
+        for s in range(len(here)):
+            onward[s] = onward[s] * scale if here[s] > 0 and onward[s] > TINY else 0.0

@@ -1,6 +1,6 @@
 """The reference recurrence: any device, the whole batch at once, differentiated by autograd."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -55,3 +55,10 @@ def forward(
         torch.tensor(distances), [len(distances)], torch.tensor(springs), [graph], temperature
     )
     return torch.stack(list(table)).numpy()
+
+
+def cost_to_go(springs: np.ndarray, graph: Graph) -> Callable[[np.ndarray], np.ndarray]:
+    back = graph._replace(
+        source=graph.target, target=graph.source, start=graph.final, final=graph.start
+    )
+    return lambda distances: forward(distances[::-1].copy(), springs, back)[::-1].copy()

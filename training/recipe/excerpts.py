@@ -19,7 +19,7 @@ from warpword.model.acoustic.architecture import FRAME_SAMPLES, HOP_SAMPLES
 from warpword.model.acoustic.encoder import Encoder
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.dtw import graph
-from warpword.model.dtw.numba_path import forward
+from warpword.model.dtw.numba_path import cost_to_go, forward
 from warpword.model.language.pronunciations import pronunciations
 from warpword.model.store.atomic import atomic_write
 from warpword.model.store.modelfile import Model
@@ -69,7 +69,7 @@ class Aligner:
         chain = graph.chain(self.lexicon.inventory, transcript)
         # A chain's first states lie between its words.
         before = forward(distances, self.springs, chain)[:, : len(words) + 1]
-        after = forward(distances[::-1].copy(), self.springs, chain.reversed())[::-1]
+        after = cost_to_go(self.springs, chain)(distances)
         best, free = before[-1, -1], forward(distances, self.springs, self.loop)[-1, 0]
         if not best - free < max_regret * len(distances):
             return None

@@ -45,7 +45,7 @@ FULL = Plan(
     {"dev": 450, "test": 350, "kokoro": 1100, "piper": 900, "flite": 1200, "espeak": 500},
     epoch_seconds=10 * 3600,
     aligner=TrainingOptions(epochs=4, batch_frames=2000),
-    draft=TrainingOptions(epochs=52, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
+    draft=TrainingOptions(epochs=45, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
     network=TrainingOptions(epochs=3, batch_frames=2500, learning_rate=6e-4, damage=3),
 )
 

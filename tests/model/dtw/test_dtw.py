@@ -128,7 +128,6 @@ def test_a_transcript_and_all_but_it_make_up_the_loop(transcript):
 
 @pytest.mark.parametrize("temperature", [1e-3, 1.0, 50.0])
 def test_the_paths_agree_on_many_rivals_and_wide_gaps(temperature):
-    """Where the numba path's own exp and log are furthest from their easy range."""
     many = Inventory(tuple(map(str, range(300))), ("",) * 300, (), ((2,),) * 301)
     distances = np.random.default_rng(0).exponential(20, (30, many.unit_count))
     arguments = distances, np.ones((many.unit_count, 3)), graph.loop(many, range(300)), temperature
@@ -144,6 +143,15 @@ def test_the_recurrence_resumes_from_its_last_row(dtw, temperature):
     row = forward(distances[:4], springs, LOOP, temperature)[-1]
     resumed = forward(distances[4:], springs, LOOP._replace(start=row), temperature)
     np.testing.assert_allclose(resumed, forward(distances, springs, LOOP, temperature)[4:])
+
+
+@BOTH
+@pytest.mark.parametrize("network", [LOOP, CHAIN])
+def test_the_cost_so_far_and_the_cost_to_go_meet_at_the_best_path(dtw, network):
+    distances, springs = (tensor.detach().numpy() for tensor in problem(9))
+    so_far = backend(dtw).forward(distances, springs, network)
+    to_go = backend(dtw).cost_to_go(springs, network)(distances)
+    np.testing.assert_allclose((so_far + to_go).min(1), (so_far[-1] + network.final).min())
 
 
 def test_a_clip_may_have_several_graphs_or_none():
