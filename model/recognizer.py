@@ -74,13 +74,12 @@ class Recognizer:
         """When each word of a known transcript was said. `layout` is as for `recognize`."""
         words = alignment.transcript_words(self.decoder, text)
         samples = self.samples(audio, Layout.of(rate=rate, **layout))
-        distances = self.decoder.distances(samples)
         if (digits := ungrouped(text)) and self.default_grammar == "digits":
             # A numeral may have been said in any way: 23 as "two three" or as "twenty three".
             options = Options(values=(digits,))
-            if (result := self.result(self.decode(samples, options, distances), options)).words:
+            if (result := self.result(self.decode(samples, options), options)).words:
                 return result.words
-        return alignment.align(self.decoder, distances, words)
+        return alignment.align(self.decoder, self.decoder.distances(samples), words)
 
     def grammar_names(self) -> list[str]:
         """The built-in grammars that this model can hear, then the named ones."""
@@ -120,31 +119,25 @@ class Recognizer:
         return self.model.calibration.min_confidence if given is None else given
 
     def decode(
-        self,
-        samples: np.ndarray,
-        options: Options,
-        distances: np.ndarray | None = None,
-        pressed: Sequence[Key] = (),
+        self, samples: np.ndarray, options: Options, pressed: Sequence[Key] = ()
     ) -> Decoding:
-        """Decode what `load_audio` returned. Pass its distances, if they are at hand already.
+        """Decode what `load_audio` returned.
 
         `pressed` are keys that a platform reported, which count with `keypad` as tones do.
         """
         grammar, duration, keys = self.grammar(options), len(samples) / RATE_HZ, list[Key]()
         if options.keypad:
-            speech, keys = separated(samples, pressed)
-            if not np.array_equal(speech, samples):
-                samples, distances = speech, None
-        if distances is None:
-            distances = self.decoder.distances(samples)
+            samples, keys = separated(samples, pressed)
         denied = {
             form for value in options.exclude for form in (ungrouped(value), value.casefold())
         }
 
-        def decode(distances: np.ndarray) -> Decoding:
-            return self.decoder.decode(distances, duration, grammar, options.spot, denied, keys)
+        def decode(distances: np.ndarray, levels: list[float]) -> Decoding:
+            return self.decoder.decode(
+                distances, duration, grammar, options.spot, denied, keys, levels
+            )
 
-        return Hearing(samples, distances, decode).checked(self.decoder.distances, keys)
+        return Hearing(samples, self.decoder, decode).checked(keys)
 
     def result(self, decoding: Decoding, options: Options) -> Result:
         result = result_of(decoding, self.threshold(options))

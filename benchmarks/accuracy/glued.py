@@ -67,9 +67,8 @@ def rows(recognizer: Recognizer, sets: Material) -> Iterator[Row]:
     slips = []
     for index, caller in enumerate(callers(takes, CARDS * sets.scale)):
         samples = caller.say(number := caller.card())
-        distances = recognizer.decoder.distances(samples)
         for name, options in asked.items():
-            result = recognizer.result(recognizer.decode(samples, options, distances), options)
+            result = recognizer.recognize_samples([samples], options)
             tried[name].append(trial(result, number))
         if index < REPEATED_CARDS * sets.scale:
             attempts = [samples, caller.say(number)]

@@ -51,3 +51,8 @@ class Architecture:
 def frame_count(samples: int) -> int:
     """How many feature frames a clip gives."""
     return max(0, (samples - WINDOW_SAMPLES) // FRAME_SAMPLES + 1)
+
+
+def samples_of(frames: slice) -> slice:
+    """The fewest samples that give these frames."""
+    return slice(frames.start * FRAME_SAMPLES, (frames.stop - 1) * FRAME_SAMPLES + WINDOW_SAMPLES)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from warpword.model.acoustic.architecture import FRAME_SECONDS
+from warpword.model.acoustic.architecture import FRAME_SECONDS, frame_count, samples_of
 from warpword.model.acoustic.encoder import Encoder
 from warpword.model.audio.keypad import Key
 from warpword.model.decoding import confidence
@@ -20,6 +20,7 @@ from warpword.model.decoding.traits import (
     Verdict,
     grammar_traits,
     heard_traits,
+    level_traits,
     nats,
     respelling_traits,
 )
@@ -31,6 +32,7 @@ from warpword.model.language.wording import Wording, language
 from warpword.model.store.modelfile import Model
 
 LISTENERS = 32  # kept compiled
+NOT_BACKGROUND = 12.0
 CROWDED_NATS = 4.0
 OWN_WORDS = Wording("words")
 # When spotting, other speech of about a word's length between two words may be part of the number.
@@ -40,6 +42,9 @@ MISSED_WORD_FRAMES = range(round(0.15 / FRAME_SECONDS), round(0.8 / FRAME_SECOND
 class Decoder:
     def __init__(self, model: Model, backend: Backend) -> None:
         self.model, self.backend, self.encoder = model, backend, Encoder(model)
+        # The distances of a frame that is known to hold no speech.
+        self.background = np.full(model.inventory.unit_count, NOT_BACKGROUND, np.float32)
+        self.background[model.inventory.units[model.inventory.background]] = 0
         self._listeners = lru_cache(LISTENERS)(self._listener)
 
     def listener(self, wording: Wording, spot: bool = False, keypad: bool = False) -> Listener:
@@ -49,9 +54,15 @@ class Decoder:
         model = with_key_templates(self.model) if keypad else self.model
         return Listener(model, self.backend, language(model.inventory, wording), spot)
 
-    def distances(self, samples: np.ndarray) -> np.ndarray:
-        """(frames, units)."""
-        return self.encoder(samples, "distances")
+    def distances(self, samples: np.ndarray, sounding: slice | None = None) -> np.ndarray:
+        """(frames, units). Frames outside `sounding` are background, and cost nothing."""
+        if sounding is None:
+            return self.encoder(samples, "distances")
+        first, end = sounding.start, sounding.stop
+        table = np.empty((frame_count(len(samples)), len(self.background)), np.float32)
+        table[:first] = table[end:] = self.background
+        table[sounding] = self.encoder(samples[samples_of(sounding)], "distances")
+        return table
 
     def unconstrained(self, distances: np.ndarray) -> list[Hypothesis]:
         """Hypotheses in which the model's own words and other speech may come anywhere."""
@@ -81,7 +92,9 @@ class Decoder:
         spot: bool = False,
         denied: Collection[str] = (),
         keys: Sequence[Key] = (),
+        levels: list[float] | None = None,
     ) -> Decoding:
+        """`levels` are those of the frames, in dB."""
         listener = self.listener(grammar.wording, spot, bool(keys))
         calibration = self.model.calibration
         if keys:
@@ -104,7 +117,13 @@ class Decoder:
             candidates = judged(found) + [
                 c for c in candidates if c.hypothesis.symbols not in known
             ]
-        _note_respellings(candidates, listener)
+        if len(candidates) > 1:
+            _note_respellings(candidates, listener)
+            found_levels = level_traits(
+                [one.hypothesis for one in candidates], listener.terms, levels or []
+            )
+            for one, traits in zip(candidates, found_levels, strict=True):
+                one.traits.update(traits)
         posteriors = confidence.posteriors(candidates, calibration, grammar)
         answers = ranked_answers(candidates, posteriors, grammar, calibration)
         return Decoding(listener, grammar, duration, distances, candidates, posteriors, answers)

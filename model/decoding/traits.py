@@ -5,6 +5,7 @@ so a rival that fits the audio better can only lower the confidence.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import groupby, islice, product, repeat
 from math import log
 from operator import mul
@@ -12,6 +13,7 @@ from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
+from warpword.model.decoding.levels import SILENCE_DB, span_level
 from warpword.model.decoding.search import Hypothesis
 from warpword.model.language.grammar import Grammar, Objection
 from warpword.model.language.lexicon import OTHER_SPEECH, Term
@@ -24,6 +26,7 @@ Verdict = (
 NOT_WORDS = ("silence", "other_speech", "mixed", "damaged")
 USUAL_WORD_FRAMES = (10, 35)
 BRIEF_FILLER_FRAMES = 10
+FAINT_RANGE_DB = (8, 22)  # from not at all faint to wholly so
 MAX_WAYS = 8  # to spell the words under one run of the filler
 
 
@@ -59,6 +62,44 @@ def heard_traits(hypothesis: Hypothesis, verdict: Verdict, terms: Sequence[Term]
         # A click or a breath beside the words is commoner than speech there.
         traits[f"brief_{verdict}"] = max(0, 1 - filler_frames / BRIEF_FILLER_FRAMES)
     return traits
+
+
+def level_traits(
+    hypotheses: Sequence[Hypothesis], terms: Sequence[Term], levels: list[float]
+) -> list[Traits]:
+    """For each, how many of its words and other sounds are far under the caller's loudest word.
+
+    The network hears a murmur or a rustle in a pause as well as it hears the caller.
+    """
+    level = cache(partial(span_level, levels))
+    spoken = (
+        [level(s.start, s.end) for s in one.segments if terms[s.label].is_word]
+        for one in hypotheses
+    )
+    peak, (least, most) = max(next(filter(None, spoken), [SILENCE_DB])), FAINT_RANGE_DB
+    found = []
+    for hypothesis in hypotheses:
+        words = sounds = 0.0
+        for term, start, end in _sounds(hypothesis, terms):
+            if (depth := peak - level(start, end)) > least and term.kind != "key":
+                faintness = min(1, (depth - least) / (most - least))
+                words, sounds = (
+                    words + faintness * term.is_word,
+                    sounds + faintness * (not term.is_word),
+                )
+        found.append({"faint_word": words, "faint_sound": sounds})
+    return found
+
+
+def _sounds(hypothesis: Hypothesis, terms: Sequence[Term]) -> list[tuple[Term, int, int]]:
+    """The filler spells a sound phone by phone."""
+    found = list[tuple[Term, int, int]]()
+    for label, _, start, end, _, _ in hypothesis.segments:
+        term = terms[label]
+        if term.kind == "filler" and found and found[-1][0] is term and found[-1][2] == start:
+            start = found.pop()[1]
+        found.append((term, start, end))
+    return found
 
 
 def respelling_traits(

@@ -10,7 +10,8 @@ import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SAMPLES, FRAME_SECONDS, HOP_SAMPLES
 from warpword.model.audio.keypad import TAIL_SAMPLES, Key, find_keys
-from warpword.model.decoding.damage.levels import EDGE_FRAMES, SILENCE_DB, Scene
+from warpword.model.decoding.damage.scene import Scene
+from warpword.model.decoding.levels import EDGE_FRAMES, SILENCE_DB
 
 FULL_DB = 3  # hardly any word comes this close to the caller's level in its first 10 ms
 LOUD_DB, TAIL_DB, LIVE_DB = 12, 22, 40  # under the caller: a vowel, a word's end, any sound at all

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from warpword.model.acoustic.architecture import FRAME_SAMPLES
-from warpword.model.decoding.damage.levels import Scene, core, frame_levels, frames_of
+from warpword.model.decoding.damage.scene import Scene
+from warpword.model.decoding.levels import core, frame_levels, frames_of
 
 # The delays that are looked for, 0.06 to 0.7 s, in blocks that each have their own noise level.
 SHORTEST_SAMPLES, BLOCK_SAMPLES, BLOCKS = 480, 640, 8

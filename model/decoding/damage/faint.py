@@ -8,7 +8,7 @@ import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SECONDS
 from warpword.model.decoding import confidence
-from warpword.model.decoding.damage.levels import Scene, Sound
+from warpword.model.decoding.damage.scene import Scene, Sound
 from warpword.model.decoding.decoding import Decoding
 from warpword.model.decoding.search import Segment
 from warpword.model.language.lexicon import OTHER_SPEECH

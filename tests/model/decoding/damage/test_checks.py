@@ -11,7 +11,7 @@ from warpword import Recognizer
 from warpword.model.acoustic.architecture import FRAME_SAMPLES, frame_count
 from warpword.model.audio.keypad import Key, tone
 from warpword.model.decoding.damage import echo
-from warpword.model.decoding.damage.levels import frame_levels
+from warpword.model.decoding.levels import frame_levels
 from warpword.model.options import Options
 from warpword.model.store.modelfile import load_model
 

@@ -1,4 +1,4 @@
-"""How loud each thing heard was. The network cannot say, because it takes the level out."""
+"""The sounds that a decoding heard, each with its level."""
 
 from collections.abc import Sequence
 from statistics import median_high
@@ -6,15 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpword.model.acoustic.architecture import FRAME_SAMPLES
 from warpword.model.decoding.decoding import Decoding
+from warpword.model.decoding.levels import span_level
 from warpword.model.decoding.search import Hypothesis
-from warpword.model.dtw.compiled import compiled
 from warpword.model.language.lexicon import DAMAGE, Term
 
-SILENCE_DB = -120.0  # the level of digital silence
 USUAL_SPREAD_DB = 16  # nearly all of a caller's words are this close to their loudest
-EDGE_FRAMES = 2  # this much of a word's span may really belong to its neighbour
 RIVAL_POSTERIOR = 0.02  # a hypothesis less likely than this cannot change the outcome
 
 
@@ -28,35 +25,6 @@ class Sound(NamedTuple):
     symbol: int
 
 
-def frames_of(samples: np.ndarray) -> np.ndarray:
-    """(frames, samples)."""
-    return samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-
-
-@compiled
-def _levels(samples: np.ndarray) -> np.ndarray:
-    levels = np.empty(len(samples) // FRAME_SAMPLES)
-    for frame in range(len(levels)):
-        first, total, squares = frame * FRAME_SAMPLES, 0.0, 0.0
-        for at in range(first, first + FRAME_SAMPLES):
-            value = samples[at] - samples[first]  # a flat frame is exactly zero, at any offset
-            total, squares = total + value, squares + value * value
-        power = (squares - total * total / FRAME_SAMPLES) / FRAME_SAMPLES
-        levels[frame] = 10 * np.log10(power) if power > 10 ** (SILENCE_DB / 10) else SILENCE_DB
-    return levels
-
-
-def frame_levels(samples: np.ndarray) -> np.ndarray:
-    """Each frame's power in dB, without its DC offset."""
-    return _levels(np.ascontiguousarray(samples, np.float32))
-
-
-def core(start: int, end: int) -> slice:
-    """A span without its edges."""
-    edge = min(EDGE_FRAMES, (end - start - 1) // 3)
-    return slice(start + edge, end - edge)
-
-
 def sounds(hypothesis: Hypothesis, terms: Sequence[Term], levels: list[float]) -> list[Sound]:
     """A key is sure, and so is damage, so neither is ever faint."""
     found: list[Sound] = []
@@ -68,8 +36,7 @@ def sounds(hypothesis: Hypothesis, terms: Sequence[Term], levels: list[float]) -
         last = found[-1] if found else None
         if last and last.end == start and last.level < np.inf and not last.is_word | term.is_word:
             start = found.pop().start  # the filler spells other speech phone by phone
-        level = max(levels[core(start, end)], default=SILENCE_DB)
-        found.append(Sound(start, end, level, term.is_word, symbol))
+        found.append(Sound(start, end, span_level(levels, start, end), term.is_word, symbol))
     return found
 
 
