@@ -111,7 +111,7 @@ class Decoder:
             pairs = NO_PAIRS if grammar.pairs is None else grammar.pairs * calibration.temperature
             constraint = Constraint(listener.transducer, grammar.acceptor, pairs)
             found = listener.constrained.hypotheses(
-                distances, listener.constrained_beam, constraint
+                distances, listener.constrained_beam, constraint, listener.beam
             )
             known = {hypothesis.symbols for hypothesis in found}
             candidates = judged(found) + [

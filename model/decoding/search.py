@@ -9,6 +9,7 @@ import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SECONDS
 from warpword.model.decoding import tokens
+from warpword.model.decoding.tokens import Paths
 from warpword.model.dtw import Backend
 from warpword.model.dtw.graph import NO_LABEL, Graph, steps_to
 from warpword.model.errors import LimitError
@@ -20,9 +21,14 @@ HYPOTHESES = 10
 PAUSE_FRAMES = round(0.3 / FRAME_SECONDS)
 MAX_CELLS = 60_000_000  # frames times graph states; a running kernel cannot be cancelled
 MAX_TOKEN_FRAMES = 4_000_000
-NARROW_TOKENS, WIDE_TOKENS = 256, 512
-LONG_LIST_NODES, LONG_LIST_TOKENS = 5000, 192
-WIDER_BEAMS = (2.5, 6.0, np.inf)
+TOKENS = 256
+# Work grows steeply with the beam, and a long clip's best hypotheses all lie in a narrow one. So
+# a constrained search starts narrow, at this many frames' share of the beam, and doubles.
+WHOLE_BEAM_FRAMES, NARROWEST = 150, 0.12
+# Multiples of the beam, each with its tokens, for when it holds nothing that is allowed.
+WIDER = ((1.5, 512), (2.5, 512), (6, 512), (np.inf, 512))
+# No affordable number of tokens would make the search of a long list exact.
+LONG_LIST_NODES, WIDER_IN_A_LONG_LIST = 5000, ((2.5, 96), (np.inf, 64))
 NO_PAIRS = np.zeros((0, 0))
 
 
@@ -95,9 +101,13 @@ class Search:
         self._anything = _unconstrained(max(*symbols, 0) + 1)
 
     def hypotheses(
-        self, distances: np.ndarray, beam: float, constraint: Constraint | None = None
+        self,
+        distances: np.ndarray,
+        beam: float,
+        constraint: Constraint | None = None,
+        margin: float = np.inf,
     ) -> list[Hypothesis]:
-        """Hypotheses within `beam` of the graph's best path, best first.
+        """Those within `beam` of the graph's best path and `margin` of their own, best first.
 
         If the constraint allows none of those, the beam widens until it finds the best one it does.
         """
@@ -108,15 +118,14 @@ class Search:
             return []
         transducer, acceptor, pairs = constraint or self._anything
         cost_to_go = self._cost_to_go(distances)
-        # No affordable number of tokens would make the search of a long list exact.
-        most = WIDE_TOKENS if len(acceptor.to_go) <= LONG_LIST_NODES else LONG_LIST_TOKENS
-        wider = ((beam * factor, 1, most) for factor in WIDER_BEAMS)
-        for width, keep, capacity in ((beam, HYPOTHESES, NARROW_TOKENS), *wider):
+        best = cost_to_go.item(0, 0)
+
+        def paths(width: float, keep: int = HYPOTHESES, capacity: int = TOKENS) -> Paths:
             # Leaving time for one word a digit loses "twenty" at the very end of a clip, but with
             # no beam it is what makes sure that some token ends in an allowed answer.
             word_a_digit = transducer.writes_one_a_word or width == np.inf
             pruning = tokens.Pruning(
-                bound=cost_to_go[0, 0] + width,
+                bound=best + width,
                 keep=keep,
                 capacity=min(capacity, max(64, MAX_TOKEN_FRAMES // frames)),
                 is_free=constraint is None,
@@ -124,15 +133,29 @@ class Search:
                 digit_frames=self._word_frames * word_a_digit,
                 pause_frames=PAUSE_FRAMES,
             )
-            energies, ends, rows = tokens.pass_tokens(
+            return tokens.pass_tokens(
                 distances, cost_to_go, self._arcs, transducer.arrays, acceptor, pairs, pruning
             )
-            if len(energies):
+
+        needed = beam
+        width = beam * max(NARROWEST, min(1, WHOLE_BEAM_FRAMES / frames)) if constraint else beam
+        while len((found := paths(width)).energies) < HYPOTHESES:
+            if len(found.energies) and not len(pairs):  # the energies leave pair costs out
+                needed = min(beam, found.energies[0] - best + margin)
+            if width >= needed:
                 break
-        rows, found = rows.tolist(), dict[tuple[int, ...], Hypothesis]()
-        for (first, end), energy in zip(
-            pairwise([0, *ends.tolist()]), energies.tolist(), strict=True
-        ):
+            width = min(2 * width, needed)
+        is_long_list = len(acceptor.to_go) > LONG_LIST_NODES
+        for factor, capacity in WIDER_IN_A_LONG_LIST if is_long_list else WIDER:
+            if len(found.energies):
+                break
+            found = paths(beam * factor, 1, capacity)
+        return self._distinct(found, frames)
+
+    def _distinct(self, paths: Paths, frames: int) -> list[Hypothesis]:
+        energies, ends, rows = (part.tolist() for part in paths)
+        found = dict[tuple[int, ...], Hypothesis]()
+        for (first, end), energy in zip(pairwise([0, *ends]), energies, strict=True):
             hypothesis = self._hypothesis(rows[first:end], frames, energy)
             found.setdefault(hypothesis.symbols, hypothesis)  # words with two meanings come twice
         return list(found.values())

@@ -45,6 +45,12 @@ class Pruning(NamedTuple):
     pause_frames: int  # of silence between two words, that count as a pause
 
 
+class Paths(NamedTuple):
+    energies: np.ndarray  # without pair costs, best first
+    ends: np.ndarray  # the row at which each one's segments end
+    segments: np.ndarray  # rows of (entering arc, first frame, energy before it)
+
+
 @compiled
 def _step(acceptor: Acceptor, node: int, column: int) -> int:
     for arc in range(acceptor.first[node], acceptor.first[node + 1]):
@@ -121,12 +127,11 @@ def pass_tokens(
     acceptor: Acceptor,
     pairs: np.ndarray,
     pruning: Pruning,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The lowest-energy paths that spell different symbols, best first.
+) -> Paths:
+    """The lowest-energy paths that spell different symbols.
 
-    Returns their energies without pair costs, the row at which each one's segments end, and the
-    segments as rows of (entering arc, first frame, energy before it). A run of other speech counts
-    as one symbol. A token's outlook is its energy so far plus the graph's cost-to-go.
+    A run of other speech counts as one symbol. A token's outlook is its energy so far plus the
+    graph's cost-to-go.
     """
     first_arc, target, unit, cost, symbol, frames_to_go = arcs
     bound, keep, capacity, is_free, word_frames, digit_frames, pause_frames = pruning
@@ -276,4 +281,4 @@ def pass_tokens(
     for row in range(len(trail)):
         arc, frame, before, _ = records[trail[-1 - row]]
         segments[row, 0], segments[row, 1], segments[row, 2] = arc, frame, before
-    return old_cost[best, ACOUSTIC], len(trail) - ends, segments
+    return Paths(old_cost[best, ACOUSTIC], len(trail) - ends, segments)
