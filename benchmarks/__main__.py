@@ -7,14 +7,14 @@ from benchmarks.common import DOCS, machine, table
 
 PEERS = ("pocketsphinx", "faster-whisper", "pysdtw", "dtaidistance", "torch", "fastapi", "uvicorn")
 TABLES = {
-    "peers": (speed.beside_peers, "Median CPU ms a clip|warpword|PocketSphinx|Whisper tiny"),
+    "peers": (speed.beside_peers, "CPU ms a clip|warpword|PocketSphinx|Whisper tiny"),
     "formats": (speed.formats, "CPU ms, a PIN|warpword|Decoding|Twice that, plus recognition"),
-    "streaming": (streaming.beside_pocketsphinx, "Streaming|CPU ms a second|Streams a core"),
+    "streaming": (streaming.beside_pocketsphinx, streaming.PEER_HEADER),
     "service": (load.rows, "One worker|Result"),
     "commands": (commands.rows, "Command line|Seconds|Times the Python API's"),
     "engine": (engine.rows, "CPU ms|warpword|Beside|Speed"),
     "length": (speed.by_length, "Seconds of speech|CPU ms|ms a second|Peak MB of arrays"),
-    "grammars": (speed.by_grammar, "Grammar|Compile ms|ms, number allowed|ms, not allowed"),
+    "grammars": (speed.by_grammar, "Grammar|First use, ms|Then, ms|Plain grammar, ms|Ratio"),
     "large": (speed.large_cases, "Large case|CPU ms"),
 }
 

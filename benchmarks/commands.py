@@ -1,5 +1,6 @@
 """The command line, start-up included, beside the same work through the Python API."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from benchmarks.common import Row, clips
 from warpword import Recognizer
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "pin.wav"
+WARPWORD = sys.executable, "-m", "warpword"
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -25,7 +27,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _command(*arguments: object) -> float:
-    command = [sys.executable, "-m", "warpword", *map(str, arguments)]
+    command = [*WARPWORD, *map(str, arguments)]
     return _seconds(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
 
 
@@ -43,4 +45,8 @@ def rows() -> Iterator[Row]:
         picture = Path(folder, "p.png")
         yield ["`explain`, a PIN", f"{_command('explain', EXAMPLE, '--out', picture):.2f}", ""]
     yield ["`recognize`, one file", f"{_command('recognize', EXAMPLE):.2f}", ""]
+    with tempfile.TemporaryDirectory() as folder:
+        start, cold = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": folder}
+        subprocess.run([*WARPWORD, "recognize", EXAMPLE], env=cold, check=True, capture_output=True)
+    yield ["The same, first after an install", f"{time.perf_counter() - start:.2f}", ""]
     yield ["`--help`", f"{_command('--help'):.2f}", ""]

@@ -6,18 +6,20 @@ import platform
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from statistics import median
+from string import digits
 from typing import Any
 
 import numpy as np
 import soundfile
 
 from warpword import Grammar
-from warpword.model.audio.load import RATE_HZ
+from warpword.model.audio.load import RATE_HZ, load_audio
+from warpword.model.dtw.inventory import ENGLISH_DIGITS
 from warpword.training.data.manifests import Clip, read_clips
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -37,11 +39,20 @@ def wav(samples: np.ndarray, rate: int = RATE_HZ) -> bytes:
     return buffer.getvalue()
 
 
-def card_number(rng: np.random.Generator, luhn: Grammar) -> list[int]:
-    body = rng.integers(10, size=15).tolist()
-    return next(
-        number for check in range(10) if luhn.allows("".join(map(str, number := [*body, check])))
-    )
+def card_numbers(count: int) -> list[str]:
+    rng, card = np.random.default_rng(0), Grammar("card")
+    bodies = ("4" + "".join(map(str, rng.integers(10, size=14))) for _ in range(count))
+    return [next(filter(card.allows, (body + check for check in digits))) for body in bodies]
+
+
+@cache
+def _takes() -> dict[str, np.ndarray]:
+    return {ENGLISH_DIGITS[clip.text]: load_audio(clip.path) for clip in clips("test-digits")}
+
+
+def glued(number: str) -> np.ndarray:
+    """Real digits end to end, each with its own voice and pauses."""
+    return np.concatenate([_takes()[digit] / np.abs(_takes()[digit]).max() / 2 for digit in number])
 
 
 def cpu_ms(work: Callable[[], Any], repeats: int = 1) -> float:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 
@@ -19,7 +20,7 @@ import psutil
 import soundfile
 from fastapi import FastAPI, Request
 
-from benchmarks.common import Row, wav
+from benchmarks.common import Row, cpu_ms, wav
 from benchmarks.fixtures import (
     FORMS,
     PIN,
@@ -31,6 +32,7 @@ from benchmarks.fixtures import (
     serving,
     wait_until,
 )
+from warpword import Recognizer
 
 SOAK_REQUESTS = 20_000
 
@@ -63,14 +65,21 @@ def _wrk(url: str, folder: Path, request: httpx.Request, connections: int = 8) -
     return ["wrk", "-t1", f"-c{connections}", "-d5s", "-s", str(script), f"{url}/v1/recognize"]
 
 
-def _per_second(command: list[str]) -> float:
+def _run(command: list[str]) -> tuple[float, int]:
+    """Requests a second, and in all."""
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "Non-2xx" not in output, output
-    return float(re.findall(r"Requests/sec:\s*(\S+)", output)[0])
+    rate, count = (re.findall(p, output)[0] for p in (r"Requests/sec:\s*(\S+)", r"(\d+) requests"))
+    return float(rate), int(count)
+
+
+def _cpu_seconds(server: Server) -> float:
+    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
 
 
 def throughput(server: Server, folder: Path) -> Iterator[Row]:
     clip, port = wav(soundfile.read(SEVEN)[0][:RATE], RATE), free_port()
+    recognizer = Recognizer.load()
     bare = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "uvicorn", "benchmarks.load:empty", f"--port={port}"]
     with running([*command, "--log-level=warning"]):
@@ -80,9 +89,15 @@ def throughput(server: Server, folder: Path) -> Iterator[Row]:
             "multipart": httpx.Request("POST", bare, files={"file": clip}),
         }
         for name, request in requests.items():
-            ours, most = (_per_second(_wrk(url, folder, request)) for url in (server.url, bare))
+            (ours, _), (most, _) = (_run(_wrk(url, folder, request)) for url in (server.url, bare))
             figure = f"{ours:.0f} a second; 1/{most / ours:.1f} of an empty handler's {most:.0f}"
             yield [f"1 s clips, {name}", figure]
+            before = _cpu_seconds(server)
+            _, count = _run(_wrk(server.url, folder, request, connections=1))
+            served = 1000 * (_cpu_seconds(server) - before) / count
+            direct = cpu_ms(partial(recognizer.recognize, clip), 2000)
+            figure = f"{served:.2f} ms; {served / direct:.2f} times the Python call's {direct:.2f}"
+            yield [f"The worker's CPU for one, {name}", figure]
 
 
 def _times(

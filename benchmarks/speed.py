@@ -4,19 +4,20 @@ import io
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 import av
 import numpy as np
 import soundfile
 
-from benchmarks.common import Row, card_number, clips, cpu_ms, median_ms, wav
+from benchmarks.common import Row, card_numbers, clips, cpu_ms, glued, median_ms, wav
 from benchmarks.fixtures import FORMS, PIN
 from benchmarks.peers import PocketSphinx, Whisper, prepared
 from warpword import Grammar, Recognizer
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.decoding.explanation import explain
-from warpword.model.dtw.inventory import ENGLISH_DIGITS
 from warpword.model.enrolment import enrol
+from warpword.model.language.pronunciations import pronunciations
 from warpword.model.options import Options
 from warpword.model.store.modelfile import Model
 from warpword.training.data.augment import trim
@@ -28,20 +29,18 @@ recognizer = Recognizer.load()
 
 def beside_peers() -> Iterator[Row]:
     whisper = Whisper("tiny")
-    for name, grammar in (
-        ("fsdd-test", "digit"),
-        ("test-digits", "digit"),
-        ("test-strings", "digits"),
-    ):
+    for name in ("fsdd-test", "test-digits", "test-strings"):
         files = [prepared(*soundfile.read(clip.path)) for clip in clips(name)]
-        engines = partial(recognizer.recognize, grammar=grammar), PocketSphinx(grammar == "digit")
+        engines = recognizer.recognize, PocketSphinx(one_digit=name != "test-strings")
         engines[0](files[0])
         # Three passes each, in turn, so that drift falls on both.
-        passes = [[median_ms(engine, files) for engine in engines] for _ in range(3)]
-        ours, sphinx = np.median(passes, axis=0)
-        tiny = median_ms(whisper, files[:: len(files) // WHISPER_CLIPS])
-        ratios = f"{sphinx:.1f} ({sphinx / ours:.1f}x)", f"{tiny:.0f} ({tiny / ours:.0f}x)"
-        yield [name, f"{ours:.2f}", *ratios]
+        passes = [[[cpu_ms(partial(e, file)) for file in files] for e in engines] for _ in range(3)]
+        times = np.median(passes, axis=0)
+        tiny = [cpu_ms(partial(whisper, file)) for file in files[:: len(files) // WHISPER_CLIPS]]
+        for average in (np.median, np.mean):
+            ours, sphinx, slow = map(average, (*times, tiny))
+            ratios = f"{sphinx:.1f} ({sphinx / ours:.1f}x)", f"{slow:.0f} ({slow / ours:.0f}x)"
+            yield [f"{name}, {average.__name__}", f"{ours:.2f}", *ratios]
 
 
 def by_length() -> Iterator[Row]:
@@ -57,24 +56,30 @@ def by_length() -> Iterator[Row]:
 
 
 def by_grammar() -> Iterator[Row]:
-    rng, luhn = np.random.default_rng(0), Grammar(length=16, luhn=True)
-    digits = clips("test-digits")
-    said = {(int(ENGLISH_DIGITS[clip.text]),): load_audio(clip.path) for clip in digits}
-    numbers = [card_number(rng, luhn) for _ in range(20)]
-    values = ["".join(map(str, row)) for row in [*numbers, *rng.integers(10, size=(99_980, 16))]]
-    mistyped = [[(number[0] + 1) % 10, *number[1:]] for number in numbers]
-    right, wrong = (
-        [wav(np.concatenate([said[digit,] for digit in number])) for number in group]
-        for group in (numbers, mistyped)
-    )
-    builders: dict[str, Callable[[], Grammar]] = {
-        "free loop": Grammar,
-        "16 digits, Luhn": partial(Grammar, length=16, luhn=True),
-        "100,000 values": partial(Grammar, values=values),
+    rng, numbers = np.random.default_rng(0), card_numbers(20)
+    others = ("".join(map(str, row)) for row in rng.integers(10, size=(99_980, 16)))
+    mistyped = [f"{number[:-1]}{(int(number[-1]) + 1) % 10}" for number in numbers]
+    right, wrong = ([wav(glued(number)) for number in group] for group in (numbers, mistyped))
+    dates = [clip.path.read_bytes() for clip in clips("test-dates")]
+    spoken = clips("test-words")[::4]
+    words = [clip.path.read_bytes() for clip in spoken]
+    typed = (word for clip in (*spoken, *clips("train")) for word in clip.words)
+    choices = list(islice(filter(pronunciations, dict.fromkeys(typed)), 1000))
+    listed = partial(Grammar, values=[*numbers, *others])
+    cases: dict[str, tuple[Callable[[], Grammar], list[bytes]]] = {
+        "`card`": (partial(Grammar, "card"), right),
+        "`card`, misspoken": (partial(Grammar, "card"), wrong),
+        "100,000 values": (listed, right),
+        "100,000 values, none of them said": (listed, wrong),
+        "`date`": (partial(Grammar, "date"), dates),
+        "1,000 typed choices": (partial(Grammar, choices=choices), words),
     }
-    for name, build in builders.items():
+    for name, (build, files) in cases.items():
         work = partial(recognizer.recognize, grammar=build())
-        yield [name, f"{cpu_ms(build):.1f}", *(f"{median_ms(work, f):.1f}" for f in (right, wrong))]
+        first = cpu_ms(build) + cpu_ms(partial(work, files[0]))
+        passes = [[median_ms(one, files) for one in (work, recognizer.recognize)] for _ in range(3)]
+        asked, plain = np.median(passes, axis=0)
+        yield [name, f"{first:.0f}", f"{asked:.1f}", f"{plain:.1f}", f"{asked / plain:.1f}"]
 
 
 def _decoded(data: bytes) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
 """Measure live audio: its cost beside whole clips and PocketSphinx, its endings, and under load."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import soundfile
 import soxr
 
 from benchmarks import conversations, endings
-from benchmarks.common import DOCS, Row, clips, cpu_ms, table
+from benchmarks.common import DOCS, Row, card_numbers, clips, cpu_ms, glued, table
 from benchmarks.fixtures import PIN
 from benchmarks.peers import PEER_RATE_HZ, PocketSphinx
 from warpword import Recognizer, Stream
@@ -19,6 +19,7 @@ from warpword.model.streaming.stream import Utterance
 
 CHUNK_SECONDS = 0.2
 REPEATS = 9
+PEER_HEADER = "Streaming, CPU ms a second|warpword|PocketSphinx|warpword's streams a core"
 
 
 def _chunks(samples: np.ndarray, rate: int, tail_seconds: int) -> list[bytes]:
@@ -30,15 +31,32 @@ def _chunks(samples: np.ndarray, rate: int, tail_seconds: int) -> list[bytes]:
 
 
 def beside_pocketsphinx(recognizer: Recognizer | None = None) -> Iterator[Row]:
-    strings = (soxr.resample(*soundfile.read(c.path), PEER_RATE_HZ) for c in clips("test-strings"))
-    calls = [_chunks(samples, PEER_RATE_HZ, 3) for samples in strings]
-    chunks, sphinx = [chunk for call in calls for chunk in call], PocketSphinx(one_digit=False)
-    seconds = sum(map(len, chunks)) / 2 / PEER_RATE_HZ
-    peer = cpu_ms(lambda: list(map(sphinx.stream, calls))) / seconds
-    stream = Stream(recognizer or Recognizer.load(), PEER_RATE_HZ)
-    own = cpu_ms(lambda: [(stream.feed(chunk), stream.partial()) for chunk in chunks], 3) / seconds
-    for name, took in (("PocketSphinx", peer), ("warpword, with partials", own)):
-        yield [name, f"{took:.2f}", f"{1000 / took:.0f} ({peer / took:.1f}x)"]
+    sphinx, engine = PocketSphinx(one_digit=False), recognizer or Recognizer.load()
+    strings = [
+        (soxr.resample(*soundfile.read(c.path), PEER_RATE_HZ), c) for c in clips("test-strings")
+    ]
+    cards = (soxr.resample(glued(number), RATE_HZ, PEER_RATE_HZ) for number in card_numbers(8))
+
+    def row(name: str, asked: Iterable[tuple[np.ndarray, dict[str, Any]]]) -> Row:
+        calls = [(_chunks(samples, PEER_RATE_HZ, 3), options) for samples, options in asked]
+        seconds = sum(len(chunk) for chunks, _ in calls for chunk in chunks) / 2 / PEER_RATE_HZ
+
+        def streamed() -> None:
+            for chunks, options in calls:
+                stream = Stream(engine, PEER_RATE_HZ, **options)
+                for chunk in chunks:
+                    stream.feed(chunk)
+                    stream.partial()
+                if stream.speaking:
+                    stream.finish()
+
+        own = cpu_ms(streamed, 3) / seconds
+        peer = cpu_ms(lambda: [sphinx.stream(chunks) for chunks, _ in calls]) / seconds
+        return [name, f"{own:.2f}", f"{peer:.1f} ({peer / own:.1f}x)", f"{1000 / own:.0f}"]
+
+    yield row("Any length", ((samples, {}) for samples, _ in strings))
+    yield row("With the length", ((x, {"length": len(clip.words)}) for x, clip in strings))
+    yield row("`card`", ((samples, {"grammar": "card"}) for samples in cards))
 
 
 def _cost(recognizer: Recognizer, samples: np.ndarray, **options: Any) -> Row:
@@ -87,7 +105,7 @@ def main() -> None:
         ),
         "endings": ("|".join(["Caller", *endings.SETTINGS]), endings.rows(recognizer, asked.dev)),
         "load": ("Conversations|Result", conversations.rows(recognizer, asked.model)),
-        "peer": ("Streaming|CPU ms a second|Streams a core", beside_pocketsphinx(recognizer)),
+        "peer": (PEER_HEADER, beside_pocketsphinx(recognizer)),
     }
     for name in asked.only:
         header, rows = tables[name]

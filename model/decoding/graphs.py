@@ -42,10 +42,11 @@ class _Builder:
         expanded = graph.expand(self.lexicon.inventory, self.links, finals, by_link=True)
         labels, weights = map(np.array, zip(*self.marks, strict=True))
         entering = expanded.label != NO_LABEL
-        return expanded._replace(
+        labelled = expanded._replace(
             label=np.where(entering, labels[expanded.label], NO_LABEL).astype(np.int32),
             weight=expanded.weight + entering * weights[expanded.label],
         )
+        return graph.fused(labelled)
 
 
 def loop(

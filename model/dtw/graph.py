@@ -90,6 +90,35 @@ def expand(
     )
 
 
+def fused(graph: Graph) -> Graph:
+    """The same paths, without the unlabelled nodes that only lead from one template to the next.
+
+    A word that is spelled in phones becomes one long template, which is quicker to sweep.
+    """
+    source, target, move, states = (
+        graph.source,
+        graph.target,
+        graph.spring % MOVES,
+        len(graph.start),
+    )
+    opening = (move == 0) & (source != target)  # one such arc enters each template
+    first, weight = np.zeros(states, np.int32), np.zeros(states)
+    first[source[opening]], weight[source[opening]] = target[opening], graph.weight[opening]
+    gone = np.bincount(source[opening], minlength=states) == 1
+    gone &= np.isinf(graph.start) & np.isinf(graph.final)
+    gone[source[graph.label != NO_LABEL]] = False
+    # An arc from a node skips a whole template of one or two units, which is no such step.
+    gone[target[(source + move != first[target]) | np.isin(source, source[opening])]] = False
+    number, passing = (np.cumsum(~gone) - 1).astype(np.int32), gone[target]
+    joined = graph._replace(
+        source=number[source],
+        target=number[np.where(passing, first[target], target)],
+        weight=graph.weight + passing * weight[target],
+    )
+    arcs = (column[~gone[source]] for column in joined[:6])
+    return Graph._make([*arcs, graph.start[~gone], graph.final[~gone]])
+
+
 def loop(inventory: Inventory, entries: Iterable[int]) -> Graph:
     """Any sequence of these entries and the background."""
     return expand(inventory, [(0, 0, entry) for entry in (*entries, inventory.background)], [0])

@@ -104,7 +104,8 @@ def _steps(graph: Graph, springs: np.ndarray, algebra: int, temperature: float) 
         source, target, move = graph.source[arc], graph.target[arc], graph.spring[arc] % MOVES
         if source >= nodes:
             unit[source] = graph.unit[arc]
-            weight = weight_of(springs[graph.spring[arc]] / temperature, algebra)
+            cost = graph.weight[arc] + springs[graph.spring[arc]]
+            weight = weight_of(cost / temperature, algebra)
             if target >= nodes:
                 within[move, source] = weight
             else:

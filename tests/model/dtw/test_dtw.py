@@ -154,6 +154,21 @@ def test_the_cost_so_far_and_the_cost_to_go_meet_at_the_best_path(dtw, network):
     np.testing.assert_allclose((so_far + to_go).min(1), (so_far[-1] + network.final).min())
 
 
+@BOTH
+@HARD_AND_SOFT
+@pytest.mark.parametrize(
+    ("spelling", "fewer"), [((0, 0, 0), 2), ((0, 1, 0), 0), ((2, 0, 2, 2), 1), ((0, 2, 0), 1)]
+)
+def test_fusing_templates_changes_no_energy(dtw, temperature, spelling, fewer):
+    distances, springs = problem(14)
+    plain = graph.chain(INVENTORY, [[spelling]])
+    plain = plain._replace(label=np.full_like(plain.label, graph.NO_LABEL))
+    both = [plain, graph.fused(plain)]
+    assert len(plain.start) - len(both[1].start) == fewer
+    found = energies(distances, [14], springs, both, temperature=temperature, dtw=dtw, clips=[0, 0])
+    assert found[0].isfinite() and found[0].item() == pytest.approx(found[1].item())
+
+
 def test_a_clip_may_have_several_graphs_or_none():
     distances, springs = problem(12)
     for dtw in ("numba", "torch"):
