@@ -120,10 +120,19 @@ def _threshold(trials: Sequence[Trial], calibration: Calibration) -> float:
 
 
 def calibrate(
-    model: Model, clips: Sequence[Clip], store: AudioStore, channel: augment.Channel
+    model: Model,
+    clips: Sequence[Clip],
+    store: AudioStore,
+    channel: augment.Channel,
+    inherited: Calibration | None = None,
 ) -> Calibration:
-    """Calibrate on held-out clips, and on strings, cards and mistakes that are staged from them."""
+    """Calibrate on held-out clips, and on strings, cards and mistakes that are staged from them.
+
+    A few clips show little of what traits cost, so the fit starts from any `inherited` costs.
+    """
     start = Calibration()
+    if inherited:
+        start = Calibration(inherited.temperature, start.costs | inherited.costs)
     trials = staged_trials(replace(model, calibration=start), clips, store, channel)
     fitted = fit(trials, start)
     return replace(fitted, min_confidence=_threshold(trials, fitted))

@@ -144,8 +144,10 @@ def train(
     if leader:
         model = finished(network)
         trying = augment.Channel(drawer(unheard or heard, store), room, voices)
-        kept = init.calibration if init and spare_filler else None
-        model = replace(model, calibration=kept or calibrate(model, validation, store, trying))
+        calibration = init.calibration if init and init.knows_words else None
+        if not (calibration and spare_filler):
+            calibration = calibrate(model, validation, store, trying, calibration)
+        model = replace(model, calibration=calibration)
         recognizer = Recognizer(model)
         outcomes = listen(recognizer, validation, Options(grammar="words"))
         summary = summarise(outcomes, model.calibration.min_confidence)
