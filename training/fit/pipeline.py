@@ -30,6 +30,7 @@ from warpword.training.fit.rehearsal import Rehearsal
 from warpword.training.fit.trainer import Trainer, TrainingOptions, process
 
 FEW_SPEAKERS = 10  # with fewer, a held-out voice is too much to leave unlearned
+FEW_CLIPS = 100  # held out; with fewer, a first model's calibration is better than a new fit
 
 log = logging.getLogger(__name__)
 
@@ -145,7 +146,7 @@ def train(
         model = finished(network)
         trying = augment.Channel(drawer(unheard or heard, store), room, voices)
         calibration = init.calibration if init and init.knows_words else None
-        if not (calibration and spare_filler):
+        if not calibration or not (spare_filler or len(validation) < FEW_CLIPS):
             calibration = calibrate(model, validation, store, trying, calibration)
         model = replace(model, calibration=calibration)
         recognizer = Recognizer(model)

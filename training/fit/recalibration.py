@@ -157,7 +157,7 @@ def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Option
 
     own = tried(model, map(question, outcomes))
     others = sum(not o.said and 0 < len(o.clip.words) <= MAX_OTHER_WORDS for o in outcomes)
-    choices = [min(_cautious(model.calibration), key=partial(_surprise, own))]
+    choices = [min(_cautious(model.calibration), key=partial(_surprise, own)), model.calibration]
     if others >= FEWEST_NEGATIVES:
         choices += _bolder(model, own, [outcome.clip for outcome in outcomes])
     else:

@@ -28,7 +28,8 @@ from warpword.training.data.speech import Speech, glue
 MAX_CLIPS, MAX_STRINGS = 3000, 1500
 MAX_OTHER_WORDS = 5  # a longer sentence is never mistaken for an answer
 CARD_DIGITS, CHOICES = 16, 5
-CORRECTION_SHARE = 0.05  # of strings
+# One string in twenty holds a correction. More are staged, and each counts for less.
+CORRECTION_SHARE, CORRECTION_WEIGHT = 0.2, 0.2
 OTHER_SPEECH_WEIGHT = 0.5
 TYPICAL_TEMPERATURE = 2.2  # the beams are in nats, and the fitted temperature is not known yet
 # The kinds of clip that a manifest may name, and what is asked of each.
@@ -152,14 +153,14 @@ class _Stage:
                     parts, output = self._drawn(pool, length)
             asked = self._asking(len(output), 0.8 if is_card else 0.5)
             asked, value = asked.model_copy(update={"luhn": is_card}), self.grammar.value(output)
+            weight = 1.0
             if self.others and self.rng.random() < CORRECTION_SHARE:  # a correction, or a remark
                 parts.insert(self.rng.integers(len(parts) + 1), self._pick(self.others))
                 if asked.length and self.rng.random() < 0.5:  # it may pass for a missing digit
                     asked = asked.model_copy(update={"length": asked.length + 1})
-                value = ""
-            yield Question(
-                self._glued(parts), asked, "" if is_card and luhn.objection(output) else value
-            )
+                value, weight = "", CORRECTION_WEIGHT
+            value = "" if is_card and luhn.objection(output) else value
+            yield Question(self._glued(parts), asked, value, weight)
 
     def damage(self) -> Iterator[Question]:
         if self.lexicon.inventory.broken is None:
