@@ -5,6 +5,7 @@ for the background, and a word that is lost whole leaves nothing to hear.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,7 @@ FULL_DB = 3  # hardly any word comes this close to the caller's level in its fir
 LOUD_DB, TAIL_DB, LIVE_DB = 12, 22, 40  # under the caller: a vowel, a word's end, any sound at all
 KNOCK_DB = 10  # a sound this far over the caller is no part of a word
 CLEAR_DB = 8  # a sound this far over the noise stands out from it
+DIP_DB, CONSONANT_FRAMES = 10, round(0.2 / FRAME_SECONDS)
 # A shorter drop-out takes no word with it. Longer silence is a pause between groups of digits.
 LOST_FRAMES = range(round(0.08 / FRAME_SECONDS), round(0.8 / FRAME_SECONDS))
 NEAR_FRAMES = round(0.6 / FRAME_SECONDS)  # a drop-out further from the words is not among them
@@ -34,16 +36,22 @@ def starts_in_a_vowel(samples: np.ndarray, scene: Scene) -> bool:
 
 
 def starts_with_a_tail(levels: np.ndarray, scene: Scene) -> bool:
-    """Whether the clip opens with the end of a word, which the network took for the background."""
-    first = scene.sounds[0].start
+    """Whether the clip opens with the end of a word.
+
+    The network takes that for the background, or for the start of the word after it.
+    """
+    # A codec's delay or a fade may put one quiet frame first.
+    opening = max(map(min, pairwise(levels[:3].tolist())), default=SILENCE_DB)
     # Before a lone word, a weak sound is mostly just a noise.
-    opening, depth = min(levels[:2].tolist()), TAIL_DB if len(scene.sounds) > 1 else LOUD_DB
-    return bool(
-        first > EDGE_FRAMES
-        and opening > scene.caller - depth
-        and opening > np.percentile(levels, 10) + CLEAR_DB
-        and levels[:first].max() < scene.caller + KNOCK_DB
-    )
+    if opening < scene.caller - (TAIL_DB if len(scene.sounds) > 1 else LOUD_DB):
+        return False
+    if (first := scene.sounds[0].start) <= EDGE_FRAMES:
+        first = int(np.argmax(levels > scene.caller - LOUD_DB))
+        # A word's own first consonant is brief, and runs on into its vowel.
+        if first < CONSONANT_FRAMES or levels[EDGE_FRAMES:first].min() > opening - DIP_DB:
+            return False
+    is_clear = opening > np.percentile(levels, 10) + CLEAR_DB
+    return bool(is_clear and levels[:first].max() < scene.caller + KNOCK_DB)
 
 
 def has_stray_sound(levels: list[float], scene: Scene) -> bool:

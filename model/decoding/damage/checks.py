@@ -11,7 +11,7 @@ from warpword.model.decoding.damage import breaks, echo, faint
 from warpword.model.decoding.damage.scene import Scene, scene
 from warpword.model.decoding.decoder import Decoder
 from warpword.model.decoding.decoding import Decoding
-from warpword.model.decoding.levels import SILENCE_DB, frame_levels, sounding
+from warpword.model.decoding.levels import frame_levels, sounding
 from warpword.model.language.lexicon import SILENT
 
 SURE = 0.9  # a confidence
@@ -37,8 +37,7 @@ class Hearing:
             audible = sounding(levels, max(levels) - faint.UNHEARD_DB, MARGIN_FRAMES)
             if skipped := levels[: audible.start] + levels[audible.stop :]:
                 self._judge(self._decoder.distances(samples, audible))
-                caller = self.scene.caller if self.scene else SILENCE_DB
-                if max(skipped) <= max(SILENCE_DB, caller - AUDIBLE_DB):
+                if self.scene and max(skipped) <= self.scene.caller - AUDIBLE_DB:
                     return
         self._judge(self._decoder.distances(samples))
 

@@ -86,6 +86,17 @@ def test_a_narrow_beam_still_finds_the_grammars_best(seed, constraints, outputs,
     assert (best.symbols, best.energy) == (wanted, pytest.approx(costs[wanted]))
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("margin", [3, np.inf])
+def test_starting_narrow_loses_nothing_within_the_margin(seed, margin, monkeypatch):
+    distances, _, searcher = case(seed)
+    asked = constraint(Grammar(luhn=True, min_length=2))
+    whole = searcher.hypotheses(distances, 30, asked)
+    monkeypatch.setattr(search, "WHOLE_BEAM_FRAMES", 1)
+    wanted = [one for one in whole if one.energy < whole[0].energy + margin]
+    assert wanted and searcher.hypotheses(distances, 30, asked, margin)[: len(wanted)] == wanted
+
+
 def test_there_is_no_hypothesis_when_the_words_cannot_fit():
     distances, _, searcher = case(0)
     assert searcher.hypotheses(distances, 10, constraint(Grammar(length=5))) == []

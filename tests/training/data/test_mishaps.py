@@ -47,6 +47,12 @@ def test_harmless_mishaps_change_the_sound_and_no_label(mishap):
         assert not np.array_equal(heard, noisy)
 
 
+def test_parting_words_loses_no_sound_and_moves_their_times():
+    for speech, heard in after(mishaps.parted_words):
+        for word, (start, stop) in zip(WORDS, speech.spans, strict=True):
+            np.testing.assert_array_equal(heard[start:stop], beep(word).samples[800:4000])
+
+
 def test_a_knock_falls_in_a_pause():
     for speech, heard in after(mishaps.knock):
         for start, stop in speech.spans:

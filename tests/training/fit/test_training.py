@@ -112,6 +112,9 @@ def test_torchrun_fine_tunes_in_two_processes(manifest, trained, tmp_path):
     assert run.returncode == 0 and run.stderr.count("epoch 1:") == 1, run.stderr
     clip = whistle(np.random.default_rng(2), ["rise", "fall"])
     assert Recognizer.load(tmp_path / "m").recognize(clip).text == "rise fall"
+    # So few held-out clips could not better the first model's calibration.
+    first, tuned = (Recognizer.load(path).model for path in (trained, tmp_path / "m"))
+    assert tuned.calibration == first.calibration
 
 
 def test_every_bad_file_is_named_before_training(manifest, tmp_path, capsys, caplog):

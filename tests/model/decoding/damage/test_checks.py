@@ -143,6 +143,17 @@ def test_a_clip_that_starts_at_full_level_is_cut_but_a_tight_one_is_not():
     assert Call("?:30 four two", lead=0).answer() == "42"  # a knock
 
 
+def test_the_end_of_a_lost_word_is_noticed_after_a_fade_or_inside_the_next_word():
+    faded = Call("?:-6 four two", lead=1)
+    assert faded.answer() == REFUSED
+    swallowed = Call("?:-17 four two", lead=0)
+    swallowed.path[: swallowed.starts[1]] = units_of("four")[0]
+    assert swallowed.answer() == REFUSED
+    consonant = Call("?:-17 four two", lead=0, pause=0)  # no dip parts it from its vowel
+    consonant.path[:WORD_FRAMES] = units_of("four")[0]
+    assert consonant.answer() == "42"
+
+
 def test_spotting_allows_other_speech_to_be_cut():
     assert Call(f"{TALK} four two", lead=0).answer(spot=True) == "42"
 
