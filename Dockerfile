@@ -18,8 +18,8 @@ ENTRYPOINT ["warpword"]
 
 FROM base AS serve
 USER warpword
-# Recognising one clip compiles the numba kernels into the image.
-RUN warpword recognize /src/seven.wav
+# Recognising one word compiles all the numba kernels into the image.
+RUN warpword recognize /src/seven.wav --grammar word
 ENV WARPWORD_HOST=0.0.0.0 WARPWORD_DATA_DIR=/data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \

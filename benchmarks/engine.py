@@ -50,11 +50,12 @@ def _warps() -> Iterator[Row]:
         their_soft(*pairs).sum().backward()
 
     yield beside("Soft DTW, forward and backward", soft, "pysdtw", soft_peer)
-    clip, units, costs = heard[0].detach(), vectors.detach(), springs.numpy()
-    series, references = clip.double().numpy(), templates.detach().double().numpy()
+    clip, units = heard[0].detach().numpy(), vectors.detach().numpy()
+    series, references = clip.astype(float), templates.detach().double().numpy()
+    served = numba_path.cost_to_go(springs.numpy(), words)
     yield beside(
         "Hard DTW, one clip",
-        lambda: numba_path.forward(unit_distances(clip, units, 2).numpy(), costs, words),
+        lambda: served(2 - 2 * clip @ units.T),
         "dtaidistance",
         lambda: [dtw_ndim.distance_fast(series, template) for template in references],
     )

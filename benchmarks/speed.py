@@ -4,7 +4,6 @@ import io
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 
 import av
 import numpy as np
@@ -63,8 +62,10 @@ def by_grammar() -> Iterator[Row]:
     dates = [clip.path.read_bytes() for clip in clips("test-dates")]
     spoken = clips("test-words")[::4]
     words = [clip.path.read_bytes() for clip in spoken]
-    typed = (word for clip in (*spoken, *clips("train")) for word in clip.words)
-    choices = list(islice(filter(pronunciations, dict.fromkeys(typed)), 1000))
+    typed = [clip.text for clip in spoken]
+    typed += [word for clip in clips("train") for word in clip.words if len(word) > 4]
+    by_sound = {pronunciations(word)[0]: word for word in typed if pronunciations(word)}
+    choices = list(by_sound.values())[:1000]
     listed = partial(Grammar, values=[*numbers, *others])
     cases: dict[str, tuple[Callable[[], Grammar], list[bytes]]] = {
         "`card`": (partial(Grammar, "card"), right),
