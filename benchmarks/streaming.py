@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def beside_pocketsphinx(recognizer: Recognizer | None = None) -> Iterator[Row]:
                     stream.finish()
 
         own = cpu_ms(streamed, 3) / seconds
-        peer = cpu_ms(lambda: [sphinx.stream(chunks) for chunks, _ in calls]) / seconds
+        peer = sum(cpu_ms(partial(sphinx.stream, chunks)) for chunks, _ in calls) / seconds
         return [name, f"{own:.2f}", f"{peer:.1f} ({peer / own:.1f}x)", f"{1000 / own:.0f}"]
 
     yield row("Any length", ((samples, {}) for samples, _ in strings))

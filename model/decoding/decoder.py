@@ -119,11 +119,7 @@ class Decoder:
             ]
         if len(candidates) > 1:
             _note_respellings(candidates, listener)
-            found_levels = level_traits(
-                [one.hypothesis for one in candidates], listener.terms, levels or []
-            )
-            for one, traits in zip(candidates, found_levels, strict=True):
-                one.traits.update(traits)
+            _note_levels(candidates, listener, levels or [])
         posteriors = confidence.posteriors(candidates, calibration, grammar)
         answers = ranked_answers(candidates, posteriors, grammar, calibration)
         return Decoding(listener, grammar, duration, distances, candidates, posteriors, answers)
@@ -135,6 +131,12 @@ def _note_respellings(candidates: list[Candidate], listener: Listener) -> None:
             if one.verdict != "damaged" and OTHER_SPEECH in one.hypothesis.symbols:
                 found = respelling_traits(one.hypothesis, words.hypothesis, listener.spellings)
                 one.traits.update(found)
+
+
+def _note_levels(candidates: list[Candidate], listener: Listener, levels: list[float]) -> None:
+    found = level_traits([one.hypothesis for one in candidates], listener.terms, levels)
+    for one, traits in zip(candidates, found, strict=True):
+        one.traits.update(traits)
 
 
 def _may_hide_rivals(heard: list[Hypothesis], grammar: Grammar, calibration: Calibration) -> bool:

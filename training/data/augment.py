@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable
-from typing import cast
 
 import av
 import numpy as np
@@ -52,9 +51,8 @@ def through_codec(samples: np.ndarray, subtype: str) -> np.ndarray:
 
 
 def through_opus(samples: np.ndarray, bits_a_second: int) -> np.ndarray:
-    encoder, decoder = (
-        cast(av.AudioCodecContext, av.CodecContext.create("libopus", m)) for m in "wr"
-    )
+    encoder = av.CodecContext.create("libopus", "w")
+    decoder = av.CodecContext.create("libopus", "r")
     encoder.sample_rate, encoder.format, encoder.bit_rate = RATE_HZ, "flt", bits_a_second
     encoder.layout = decoder.layout = "mono"
     encoder.options = {"application": "voip", "compression_level": "0"}
