@@ -177,10 +177,13 @@ def _sample(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     return values[low] * (1 - share) + values[np.minimum(low + 1, len(values) - 1)] * share
 
 
-def warp_and_mask(rng: Generator, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def warp_and_mask(
+    rng: Generator, bands: np.ndarray, strength: float = 1
+) -> tuple[np.ndarray, np.ndarray]:
     """Change the tempo and the vocal tract of frames (hops, bands), and hide parts of them.
 
-    Also returns the hop that each new one came from.
+    `strength` scales the change of vocal tract and the hidden time. Also returns the hop that
+    each new one came from.
     """
     hops, count = bands.shape
     tempo = np.exp(rng.normal(0.07, 0.18)) if hops > 24 else rng.uniform(0.7, 1)
@@ -189,7 +192,7 @@ def warp_and_mask(rng: Generator, bands: np.ndarray) -> tuple[np.ndarray, np.nda
     places = np.cumsum(np.exp(steps) * tempo)
     places = places[places - places[0] < hops] - places[0]
     shift = np.interp(
-        range(count), np.linspace(0, count - 1, 4), rng.normal(0, (0.3, 0.6, 0.8, 0.5))
+        range(count), np.linspace(0, count - 1, 4), strength * rng.normal(0, (0.3, 0.6, 0.8, 0.5))
     )
     bands = (
         _sample(bands, places) @ _sample(np.eye(count, dtype=np.float32), range(count) + shift).T
@@ -198,7 +201,7 @@ def warp_and_mask(rng: Generator, bands: np.ndarray) -> tuple[np.ndarray, np.nda
     for _ in range(rng.integers(3)):
         low = rng.integers(count)
         bands[:, low : low + rng.integers(1, 7)] = fill
-    for _ in range(rng.poisson(len(bands) / 100)):
+    for _ in range(rng.poisson(strength * len(bands) / 100)):
         first = rng.integers(len(bands))
         bands[first : first + rng.integers(1, 7)] = fill
     return bands, places.astype(int)

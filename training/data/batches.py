@@ -47,12 +47,13 @@ class Examples:
         channel: augment.Channel,
         architecture: Architecture,
         damage: float = 0,
+        warping: float = 1,
     ) -> None:
         """`damage` scales the chances that a word is broken; 0 suits a model with no such sound."""
         self.clips, self.store, self.channel = clips, store, channel
         self.filterbank = Filterbank(architecture)
         self.gap = max(architecture.dilations)
-        self.damage, self._all = damage, Urn(clips)
+        self.damage, self.warping, self._all = damage, warping, Urn(clips)
         self._aligned = any(isinstance(clip, TimedClip) for clip in clips)
         words, by_speaker = list(filter(self._gluable, clips)), defaultdict(list)
         for clip in words:
@@ -98,7 +99,7 @@ class Examples:
         speech = speech.padded(0, max(0, 4 * WINDOW_SAMPLES - len(speech.samples)))
         heard = self.channel(rng, speech.samples)
         (clean, words, spans), heard = mishaps.befall(rng, speech, heard, self.damage)
-        bands, origins = augment.warp_and_mask(rng, self._bands(heard))
+        bands, origins = augment.warp_and_mask(rng, self._bands(heard), self.warping)
         levels = loudness_db(clean)[origins[::STRIDE] + 1]
         loud = levels > max(LOUD_DB, np.sort(levels)[len(levels) // 20] + 12)
         voicing = (1.0 * loud - (levels < QUIET_DB)) * bool(words)

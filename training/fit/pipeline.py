@@ -126,7 +126,8 @@ def train(
             network, Objective(lexicon, loss, options.dtw, spare_filler), options, rehearsal
         )
         taught, held = (
-            Examples(part, store, channel, architecture, damage) for part in (clips, validation)
+            Examples(part, store, channel, architecture, damage, options.warping)
+            for part in (clips, validation)
         )
         for _ in trainer.epochs(taught, held, checkpoint, sources):
             if leader:

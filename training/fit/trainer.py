@@ -50,6 +50,7 @@ class TrainingOptions:
     batch_frames: int = 1500  # for each process
     architecture: Architecture = field(default_factory=Architecture)
     damage: float = 1.0  # scales how often words are broken, if the model has a sound for that
+    warping: float = 1.0  # scales how far voices are changed
 
     def chosen_loss(self) -> Loss:
         return LOSSES[self.loss].at(self.temperature)

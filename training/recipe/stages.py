@@ -46,7 +46,9 @@ FULL = Plan(
     epoch_seconds=10 * 3600,
     aligner=TrainingOptions(epochs=4, batch_frames=2000),
     draft=TrainingOptions(epochs=45, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
-    network=TrainingOptions(epochs=3, batch_frames=2500, learning_rate=6e-4, damage=3),
+    network=TrainingOptions(
+        epochs=3, batch_frames=2500, learning_rate=1e-3, damage=1.5, warping=1.8
+    ),
 )
 
 
@@ -99,8 +101,10 @@ class Recipe:
         self._train("draft", self._cut(), self.plan.draft, load_model(self._product("aligner")))
 
     def network(self) -> None:
-        """A short finish with more damage, which is rare in the long run so as not to slow it."""
-        self._train("network", self._cut(), self.plan.network, load_model(self._product("draft")))
+        """A short finish on more numbers, and on no single word that the teacher guessed."""
+        clips = [c for c in self._cut() if not (c.kind and mixture.source(c) == teacher.SOURCE)]
+        draft = load_model(self._product("draft"))
+        self._train("network", clips, self.plan.network, draft, mixture.FINISHING_SHARES)
 
     def calibration(self) -> None:
         model, store = load_model(self._product("network")), AudioStore()
@@ -134,11 +138,18 @@ class Recipe:
         return read_clips(self._product("data")) + read_clips(self.work / "dev.csv")
 
     def _train(
-        self, stage: str, clips: Sequence[Clip], options: TrainingOptions, init: Model | None
+        self,
+        stage: str,
+        clips: Sequence[Clip],
+        options: TrainingOptions,
+        init: Model | None,
+        shares: Mapping[str, float] = mixture.SHARES,
     ) -> None:
         pauses, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
         seconds = [soundfile.info(clip.path).duration for clip in clips]
-        taught = mixture.weigh(clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds)
+        taught = mixture.weigh(
+            clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds, shares
+        )
         held = [clip for clip in self._held_out() if len(clip.words) <= MAX_VALIDATION_WORDS]
         pipeline.train(
             taught + [replace(clip, split="validation") for clip in held],
