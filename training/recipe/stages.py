@@ -12,9 +12,11 @@ from warpword.training.data.augment import Channel
 from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.fit import lexicon, pipeline
-from warpword.training.fit.calibration import calibrate
+from warpword.training.fit.calibration import calibrate, with_feature_statistics
+from warpword.training.fit.inheritance import provenance
 from warpword.training.fit.trainer import TrainingOptions
 from warpword.training.recipe import excerpts, mixture, synthesis, teacher
+from warpword.training.recipe.blending import halfway
 from warpword.training.recipe.phrases import TEENS, TENS
 
 NUMBER_WORDS = (
@@ -106,14 +108,20 @@ class Recipe:
         draft = load_model(self._product("draft"))
         self._train("network", clips, self.plan.network, draft, mixture.FINISHING_SHARES)
 
+    def blend(self) -> None:
+        draft, network = (load_model(self._product(stage)) for stage in ("draft", "network"))
+        model = replace(halfway(draft, network), provenance=provenance(network, (), self.seed))
+        speech = [clip for clip in self._cut() if clip.words]
+        save_model(with_feature_statistics(model, speech, AudioStore()), self._product("blend"))
+
     def calibration(self) -> None:
-        model, store = load_model(self._product("network")), AudioStore()
+        model, store = load_model(self._product("blend")), AudioStore()
         noise, rooms = self.work / "held-out-noise.csv", self.corpus / "rooms.csv"
         channel = Channel(*(pipeline.drawer(read_clips(path), store) for path in (noise, rooms)))
         calibration = calibrate(model, store.check(self._held_out()), store, channel)
         recipe = f"python -m {__package__}" + " --init" * bool(self.init)
-        provenance = replace(model.provenance, recipe=recipe)
-        model = replace(model, calibration=calibration, provenance=provenance)
+        origin = replace(model.provenance, recipe=recipe)
+        model = replace(model, calibration=calibration, provenance=origin)
         save_model(model, self._product("calibration"))
 
     def _product(self, stage: str) -> Path:
@@ -171,5 +179,6 @@ PRODUCTS = {
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",
     "network": "network.warpword",
+    "blend": "blend.warpword",
     "calibration": "digits.warpword",
 }
