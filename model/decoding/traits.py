@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from warpword.model.decoding.levels import SILENCE_DB, span_level
 from warpword.model.decoding.search import Hypothesis
 from warpword.model.language.grammar import Grammar, Objection
-from warpword.model.language.lexicon import OTHER_SPEECH, Term
+from warpword.model.language.lexicon import DAMAGE, OTHER_SPEECH, Term
 
 Traits = dict[str, float]
 Verdict = (
@@ -81,7 +81,9 @@ def level_traits(
     for hypothesis in hypotheses:
         words = sounds = 0.0
         for term, start, end in _sounds(hypothesis, terms):
-            if (depth := peak - level(start, end)) > least and term.kind != "key":
+            if term.kind == "key" or (term.symbol == DAMAGE and SILENCE_DB in levels[start:end]):
+                continue  # lost packets are silent, and no less likely for that
+            if (depth := peak - level(start, end)) > least:
                 faintness = min(1, (depth - least) / (most - least))
                 words, sounds = (
                     words + faintness * term.is_word,

@@ -8,8 +8,10 @@ from support import PIN
 
 from warpword import Grammar
 from warpword.model.audio.load import RATE_HZ, load_audio
+from warpword.model.decoding.levels import SILENCE_DB
 from warpword.model.decoding.search import Hypothesis, Segment
 from warpword.model.decoding.traits import level_traits
+from warpword.model.language.lexicon import DAMAGE
 
 
 def test_sounds_count_as_faint_by_their_depth_under_the_loudest_word(recognizer):
@@ -30,6 +32,15 @@ def test_sounds_count_as_faint_by_their_depth_under_the_loudest_word(recognizer)
         (one["faint_word"], one["faint_sound"]) for one in level_traits(hypotheses, terms, levels)
     ]
     assert found == [(0, 0), (1.5, 0), (0, 1)]
+
+
+def test_lost_packets_are_not_discounted_as_faint(recognizer):
+    terms = recognizer.decoder.listener(Grammar().wording).terms
+    word, broken = 1, [term.symbol for term in terms].index(DAMAGE)
+    segments = [Segment(word, terms[word].symbol, 0, 10, 0), Segment(broken, DAMAGE, 10, 20, 0)]
+    for level, wanted in ((-60.0, 1), (SILENCE_DB, 0)):
+        (found,) = level_traits([Hypothesis(0, (), segments)], terms, [-20.0] * 10 + [level] * 10)
+        assert found["faint_sound"] == wanted
 
 
 def hiss(seconds, level):
