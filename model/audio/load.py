@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import soxr
 
+from warpword.model.audio.clipping import FULL_SCALE, declipped
 from warpword.model.audio.decoding import Block, Encoding, as_floats, file_blocks, headerless_blocks
 from warpword.model.audio.limits import DEFAULT_LIMITS, Limits
 from warpword.model.errors import AudioError
@@ -65,12 +66,14 @@ def _gather(blocks: Iterable[Block], channel: int | None, limits: Limits) -> np.
             frames, last_rate, resampler = round(frames * rate / (last_rate or 1)), rate, None
         frames += len(block)
         limits.check_shape(frames, rate, block.shape[1])
-        if not np.abs(block).max(initial=0) <= LOUDEST_SAMPLE:
+        if not (peak := np.abs(block).max(initial=0)) <= LOUDEST_SAMPLE:
             raise AudioError("the audio holds NaN, infinite or impossibly large samples")
         if channel is not None:
             if not 0 <= channel < block.shape[1]:
                 raise AudioError(f"no such channel: the audio has {block.shape[1]}, counted from 0")
             block = block[:, channel : channel + 1]
+        if FULL_SCALE[0] <= peak <= FULL_SCALE[1]:
+            block = np.column_stack([declipped(one, rate, peak) for one in block.T])
         if parts and block.shape[1] != parts[0].shape[1]:
             raise AudioError("the number of channels changes part-way, as when files are joined")
         if rate != RATE_HZ and len(block):

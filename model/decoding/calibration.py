@@ -33,7 +33,7 @@ class Calibration:
     harmless_cost: float = 5.0  # a further cost for passing over "um" or "please"
 
     # Speech this far under the caller's usual word is faint. 0 turns all checks for damage off.
-    faint_db: float = 17.0
+    faint_db: float = 15.0
 
     def __post_init__(self) -> None:
         priors = self.spelled_cost, self.phone_bonus, self.harmless_cost

@@ -15,11 +15,13 @@ from warpword.model.decoding.listener import Listener
 from warpword.model.decoding.search import Segment
 from warpword.model.decoding.traits import NOT_WORDS
 from warpword.model.language.grammar import Grammar
-from warpword.model.language.lexicon import DAMAGE
+from warpword.model.language.lexicon import DAMAGE, OTHER_SPEECH
 from warpword.model.language.numbers import sound_alike
 from warpword.model.result import Reason
 
-PLAUSIBLE = 0.2  # the confidence from which an answer is worth reading back
+WORTH_READING_BACK = 1 / 3  # a confidence, where the likeliest hypothesis is not words at all
+PLAUSIBLE = 0.2  # a posterior
+SYLLABLE_FRAMES = 6
 
 
 class Answer(NamedTuple):
@@ -75,9 +77,11 @@ class Decoding:
         if not self.candidates:
             return True
         best = self.candidates[int(np.argmax(self.posteriors))].hypothesis
-        if set(best.symbols) != {DAMAGE}:
+        frames = sum(segment.end - segment.start for segment in best.segments)
+        is_click = best.symbols == (OTHER_SPEECH,) and frames < SYLLABLE_FRAMES
+        if set(best.symbols) != {DAMAGE} and not is_click:
             return not best.segments
-        # A knock can sound like the remains of a word. With no word beside it, silence comes first.
+        # A knock can sound like a phone, or a word's remains. Alone, it is likelier to be silence.
         pairs = zip(self.candidates, self.posteriors, strict=True)
         return any(share > PLAUSIBLE and not one.hypothesis.segments for one, share in pairs)
 
@@ -105,7 +109,7 @@ class Decoding:
         if (heard := self.heard) is None:
             return "too_short"
         if heard.verdict in NOT_WORDS:
-            if not self.answers or self.answers[0].confidence < PLAUSIBLE:
+            if not self.answers or self.answers[0].confidence < WORTH_READING_BACK:
                 return "damaged_audio" if heard.verdict == "damaged" else "other_speech"
             words = (one for one in self.candidates if one.verdict not in NOT_WORDS)
             heard = min(words, key=self._free_score)

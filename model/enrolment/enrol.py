@@ -31,7 +31,7 @@ __all__ = ["Example", "Mode", "enroll", "without_word"]
 Mode = Literal["add", "replace", "adapt"]
 Groups = dict[str, list[Speech]]
 
-UNLIKE_SHARE = 0.5  # of the median likeness between a word's examples
+UNLIKE_SHARE = 0.6  # of the median likeness between a word's examples
 
 
 def _recorded(

@@ -111,7 +111,9 @@ def test_tight_cuts_and_digital_silence_are_no_damage(answer):
     assert answer(np.concatenate([tight, zeros(0.15), tight, zeros(0.3), tight])) == "777"
 
 
-@pytest.mark.parametrize("kind", ["knock", "echo", "prompt", "faint", "dropout", "keypad", "half"])
+@pytest.mark.parametrize(
+    "kind", ["knock", "echo", "prompt", "faint", "dropout", "keypad", "half", "cut", "onset"]
+)
 def test_real_damaged_calls(corpus, recognizer, kind):
     cases = corpus.with_name("cases")
     if not cases.is_dir():
