@@ -14,7 +14,7 @@ from warpword.training.fit.network import Network
 
 def halfway(first: Model, second: Model) -> Model:
     def mean(*arrays: np.ndarray) -> np.ndarray:
-        return np.mean(arrays, 0, np.float32)
+        return np.asarray(np.mean(arrays, 0, np.float32))
 
     vectors = mean(first.vectors, second.vectors)
     blend = replace(
