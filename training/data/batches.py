@@ -14,6 +14,7 @@ from warpword.model.acoustic.architecture import HOP_SAMPLES, STRIDE, WINDOW_SAM
 from warpword.model.acoustic.filterbank import Filterbank
 from warpword.model.audio.load import RATE_HZ
 from warpword.training.data import augment, mishaps
+from warpword.training.data.accents import accented
 from warpword.training.data.dataset import AudioStore, Urn
 from warpword.training.data.manifests import Clip
 from warpword.training.data.speech import Speech, TimedClip, glue, loudness_db, respoken, spoken
@@ -48,12 +49,13 @@ class Examples:
         architecture: Architecture,
         damage: float = 0,
         warping: float = 1,
+        accents: float = 0,
     ) -> None:
         """`damage` scales the chances that a word is broken; 0 suits a model with no such sound."""
         self.clips, self.store, self.channel = clips, store, channel
         self.filterbank = Filterbank(architecture)
         self.gap = max(architecture.dilations)
-        self.damage, self.warping, self._all = damage, warping, Urn(clips)
+        self.damage, self.warping, self.accents, self._all = damage, warping, accents, Urn(clips)
         self._aligned = any(isinstance(clip, TimedClip) for clip in clips)
         words, by_speaker = list(filter(self._gluable, clips)), defaultdict(list)
         for clip in words:
@@ -99,7 +101,10 @@ class Examples:
         speech = speech.padded(0, max(0, 4 * WINDOW_SAMPLES - len(speech.samples)))
         heard = self.channel(rng, speech.samples)
         (clean, words, spans), heard = mishaps.befall(rng, speech, heard, self.damage)
-        bands, origins = augment.warp_and_mask(rng, self._bands(heard), self.warping)
+        bands = self._bands(heard)
+        if self.accents and rng.random() < self.accents:
+            bands = accented(rng, bands)
+        bands, origins = augment.warp_and_mask(rng, bands, self.warping)
         levels = loudness_db(clean)[origins[::STRIDE] + 1]
         loud = levels > max(LOUD_DB, np.sort(levels)[len(levels) // 20] + 12)
         voicing = (1.0 * loud - (levels < QUIET_DB)) * bool(words)

@@ -126,7 +126,7 @@ def train(
             network, Objective(lexicon, loss, options.dtw, spare_filler), options, rehearsal
         )
         taught, held = (
-            Examples(part, store, channel, architecture, damage, options.warping)
+            Examples(part, store, channel, architecture, damage, options.warping, options.accents)
             for part in (clips, validation)
         )
         for _ in trainer.epochs(taught, held, checkpoint, sources):

@@ -51,6 +51,7 @@ class TrainingOptions:
     architecture: Architecture = field(default_factory=Architecture)
     damage: float = 1.0  # scales how often words are broken, if the model has a sound for that
     warping: float = 1.0  # scales how far voices are changed
+    accents: float = 0.0  # the share of examples whose sounds are each changed on their own
 
     def chosen_loss(self) -> Loss:
         return LOSSES[self.loss].at(self.temperature)

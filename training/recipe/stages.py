@@ -40,6 +40,7 @@ class Plan:
     epoch_seconds: float
     aligner: TrainingOptions
     draft: TrainingOptions
+    accents: TrainingOptions
     network: TrainingOptions
 
 
@@ -48,10 +49,14 @@ FULL = Plan(
     epoch_seconds=10 * 3600,
     aligner=TrainingOptions(epochs=4, batch_frames=2000),
     draft=TrainingOptions(epochs=45, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
+    accents=TrainingOptions(
+        epochs=42, batch_frames=2500, learning_rate=3e-3, weight_decay=0.08, damage=1.5,
+        warping=1.6, accents=0.7,
+    ),
     network=TrainingOptions(
         epochs=3, batch_frames=2500, learning_rate=1e-3, damage=1.5, warping=1.8
     ),
-)
+)  # fmt: skip
 
 
 def english() -> Inventory:
@@ -101,6 +106,10 @@ class Recipe:
 
     def draft(self) -> None:
         self._train("draft", self._cut(), self.plan.draft, load_model(self._product("aligner")))
+
+    def accents(self) -> None:
+        """As long again, on voices that are changed much further."""
+        self._train("accents", self._cut(), self.plan.accents, load_model(self._product("draft")))
 
     def network(self) -> None:
         """A short finish on more numbers, and on no single word that the teacher guessed."""
@@ -178,6 +187,7 @@ PRODUCTS = {
     "aligner": "aligner.warpword",
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",
+    "accents": "accents.warpword",
     "network": "network.warpword",
     "blend": "blend.warpword",
     "calibration": "digits.warpword",
