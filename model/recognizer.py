@@ -132,9 +132,9 @@ class Recognizer:
             form for value in options.exclude for form in (ungrouped(value), value.casefold())
         }
 
-        def decode(distances: np.ndarray, levels: list[float]) -> Decoding:
+        def decode(distances: np.ndarray, levels: list[float], sounding: slice) -> Decoding:
             return self.decoder.decode(
-                distances, duration, grammar, options.spot, denied, keys, levels
+                distances, duration, grammar, options.spot, denied, keys, levels, sounding
             )
 
         return Hearing(samples, self.decoder, decode).checked(keys)

@@ -50,10 +50,16 @@ def gibbs(scores: Sequence[float]) -> list[float]:
 
 
 def posteriors(
-    candidates: Sequence[Candidate], calibration: Calibration, grammar: Grammar
+    candidates: Sequence[Candidate],
+    calibration: Calibration,
+    grammar: Grammar,
+    free_scores: Sequence[float] = (),
 ) -> list[float]:
+    """`free_scores` spare working them out again, where they are known."""
+    free_scores = free_scores or [free_score(one, calibration) for one in candidates]
     scores = [
-        free_score(one, calibration) + prior_nats(one, calibration, grammar) for one in candidates
+        score + prior_nats(one, calibration, grammar)
+        for one, score in zip(candidates, free_scores, strict=True)
     ]
     shares = gibbs(scores)
     if grammar.pairs is not None:

@@ -14,7 +14,8 @@ from warpword.model.decoding.confidence import Candidate
 from warpword.model.decoding.decoding import Decoding, ranked_answers
 from warpword.model.decoding.keys import with_key_templates, with_keys
 from warpword.model.decoding.listener import Listener
-from warpword.model.decoding.search import HYPOTHESES, NO_PAIRS, Constraint, Hypothesis
+from warpword.model.decoding.search import HYPOTHESES, NO_PAIRS, WHOLE, Constraint, Hypothesis
+from warpword.model.decoding.sounds import Meter
 from warpword.model.decoding.traits import (
     NOT_WORDS,
     Verdict,
@@ -54,9 +55,9 @@ class Decoder:
         model = with_key_templates(self.model) if keypad else self.model
         return Listener(model, self.backend, language(model.inventory, wording), spot)
 
-    def distances(self, samples: np.ndarray, sounding: slice | None = None) -> np.ndarray:
+    def distances(self, samples: np.ndarray, sounding: slice = WHOLE) -> np.ndarray:
         """(frames, units). Frames outside `sounding` are background, and cost nothing."""
-        if sounding is None:
+        if sounding == WHOLE:
             return self.encoder(samples, "distances")
         first, end = sounding.start, sounding.stop
         table = np.empty((frame_count(len(samples)), len(self.background)), np.float32)
@@ -93,17 +94,18 @@ class Decoder:
         denied: Collection[str] = (),
         keys: Sequence[Key] = (),
         levels: list[float] | None = None,
+        sounding: slice = WHOLE,
     ) -> Decoding:
-        """`levels` are those of the frames, in dB."""
+        """`levels` are those of the frames, in dB. Outside `sounding` they are all background."""
         listener = self.listener(grammar.wording, spot, bool(keys))
         calibration = self.model.calibration
         if keys:
-            distances = with_keys(distances, keys, self.model)
+            distances, sounding = with_keys(distances, keys, self.model), WHOLE
 
         def judged(hypotheses: list[Hypothesis]) -> list[Candidate]:
             return [c for one in hypotheses for c in _candidates(one, listener, grammar, denied)]
 
-        heard = listener.hypotheses(distances)
+        heard = listener.free.hypotheses(distances, listener.beam, span=sounding)
         candidates = judged(heard)
         # Mostly the best of all hypotheses is allowed, and no constrained search could do better.
         settled = not candidates or (candidates[0].verdict == "allowed" and grammar.pairs is None)
@@ -111,18 +113,33 @@ class Decoder:
             pairs = NO_PAIRS if grammar.pairs is None else grammar.pairs * calibration.temperature
             constraint = Constraint(listener.transducer, grammar.acceptor, pairs)
             found = listener.constrained.hypotheses(
-                distances, listener.constrained_beam, constraint, listener.beam
+                distances, listener.constrained_beam, constraint, listener.beam, sounding
             )
+            if not found and sounding != WHOLE:  # the grammar needs more frames than those
+                return self.decode(distances, duration, grammar, spot, denied, keys, levels)
             known = {hypothesis.symbols for hypothesis in found}
             candidates = judged(found) + [
                 c for c in candidates if c.hypothesis.symbols not in known
             ]
+        meter = Meter(listener.terms, levels or [])
         if len(candidates) > 1:
             _note_respellings(candidates, listener)
-            _note_levels(candidates, listener, levels or [])
-        posteriors = confidence.posteriors(candidates, calibration, grammar)
+            _note_levels(candidates, meter)
+        scores = [confidence.free_score(one, calibration) for one in candidates]
+        posteriors = confidence.posteriors(candidates, calibration, grammar, scores)
         answers = ranked_answers(candidates, posteriors, grammar, calibration)
-        return Decoding(listener, grammar, duration, distances, candidates, posteriors, answers)
+        likeliest = candidates[scores.index(min(scores))] if scores else None
+        return Decoding(
+            listener,
+            grammar,
+            duration,
+            distances,
+            meter,
+            candidates,
+            posteriors,
+            answers,
+            likeliest,
+        )
 
 
 def _note_respellings(candidates: list[Candidate], listener: Listener) -> None:
@@ -133,8 +150,8 @@ def _note_respellings(candidates: list[Candidate], listener: Listener) -> None:
                 one.traits.update(found)
 
 
-def _note_levels(candidates: list[Candidate], listener: Listener, levels: list[float]) -> None:
-    found = level_traits([one.hypothesis for one in candidates], listener.terms, levels)
+def _note_levels(candidates: list[Candidate], meter: Meter) -> None:
+    found = level_traits([one.hypothesis for one in candidates], meter)
     for one, traits in zip(candidates, found, strict=True):
         one.traits.update(traits)
 

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from warpword.model.decoding.calibration import Calibration
 from warpword.model.decoding.confidence import Candidate
 from warpword.model.decoding.listener import Listener
 from warpword.model.decoding.search import Segment
+from warpword.model.decoding.sounds import Meter
 from warpword.model.decoding.traits import NOT_WORDS
 from warpword.model.language.grammar import Grammar
 from warpword.model.language.lexicon import DAMAGE, OTHER_SPEECH
@@ -62,9 +62,11 @@ class Decoding:
     grammar: Grammar
     duration: float  # seconds
     distances: np.ndarray  # (frames, units)
+    meter: Meter
     candidates: list[Candidate]
     posteriors: list[float]  # one for each candidate
     answers: list[Answer]  # best first
+    heard: Candidate | None  # the likeliest before the grammar has its say
     doubt: Reason | None = None  # a reason to refuse that the candidates alone do not show
 
     @property
@@ -84,11 +86,6 @@ class Decoding:
         # A knock can sound like a phone, or a word's remains. Alone, it is likelier to be silence.
         pairs = zip(self.candidates, self.posteriors, strict=True)
         return any(share > PLAUSIBLE and not one.hypothesis.segments for one, share in pairs)
-
-    @cached_property
-    def heard(self) -> Candidate | None:
-        """The likeliest candidate before the grammar has its say."""
-        return min(self.candidates, key=self._free_score, default=None)
 
     @property
     def input(self) -> Literal["speech", "keypad", "both"]:

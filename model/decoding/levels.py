@@ -36,17 +36,3 @@ def core(start: int, end: int) -> slice:
     """A span without its edges."""
     edge = min(EDGE_FRAMES, (end - start - 1) // 3)
     return slice(start + edge, end - edge)
-
-
-def span_level(levels: list[float], start: int, end: int) -> float:
-    """That of its loudest frame."""
-    return max(levels[core(start, end)], default=SILENCE_DB)
-
-
-def sounding(levels: list[float], least: float, margin: int) -> slice:
-    """From the first frame that reaches `least` to the last, with a margin."""
-    first, after = (
-        next(at for at, level in enumerate(way) if level >= least)
-        for way in (levels, reversed(levels))
-    )
-    return slice(max(0, first - margin), len(levels) - max(0, after - margin))

@@ -30,6 +30,7 @@ WIDER = ((1.5, 512), (2.5, 512), (6, 512), (np.inf, 512))
 # No affordable number of tokens would make the search of a long list exact.
 LONG_LIST_NODES, WIDER_IN_A_LONG_LIST = 5000, ((2.5, 96), (np.inf, 64))
 NO_PAIRS = np.zeros((0, 0))
+WHOLE = slice(0, None)
 
 
 class Segment(NamedTuple):
@@ -106,12 +107,14 @@ class Search:
         beam: float,
         constraint: Constraint | None = None,
         margin: float = np.inf,
+        span: slice = WHOLE,
     ) -> list[Hypothesis]:
         """Those within `beam` of the graph's best path and `margin` of their own, best first.
 
         If the constraint allows none of those, the beam widens until it finds the best one it does.
+        Only the frames of `span` are searched, and only they count in the energies.
         """
-        frames = len(distances)
+        frames = len(distances := distances[span])
         if frames * len(self.graph.start) > MAX_CELLS:
             raise LimitError("the audio is too long for a vocabulary this large", "too_long")
         if not frames:
@@ -150,7 +153,9 @@ class Search:
             if len(found.energies):
                 break
             found = paths(beam * factor, 1, capacity)
-        return self._distinct(found, frames)
+        if span.start:
+            found.segments[:, 1] += span.start
+        return self._distinct(found, span.start + frames)
 
     def _distinct(self, paths: Paths, frames: int) -> list[Hypothesis]:
         energies, ends, rows = (part.tolist() for part in paths)

@@ -5,7 +5,6 @@ so a rival that fits the audio better can only lower the confidence.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from itertools import groupby, islice, product, repeat
 from math import log
 from operator import mul
@@ -13,8 +12,9 @@ from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
-from warpword.model.decoding.levels import SILENCE_DB, span_level
+from warpword.model.decoding.levels import SILENCE_DB
 from warpword.model.decoding.search import Hypothesis
+from warpword.model.decoding.sounds import Meter
 from warpword.model.language.grammar import Grammar, Objection
 from warpword.model.language.lexicon import DAMAGE, OTHER_SPEECH, Term
 
@@ -64,43 +64,23 @@ def heard_traits(hypothesis: Hypothesis, verdict: Verdict, terms: Sequence[Term]
     return traits
 
 
-def level_traits(
-    hypotheses: Sequence[Hypothesis], terms: Sequence[Term], levels: list[float]
-) -> list[Traits]:
+def level_traits(hypotheses: Sequence[Hypothesis], meter: Meter) -> list[Traits]:
     """For each, how many of its words and other sounds are far under the caller's loudest word.
 
     The network hears a murmur or a rustle in a pause as well as it hears the caller.
     """
-    level = cache(partial(span_level, levels))
-    spoken = (
-        [level(s.start, s.end) for s in one.segments if terms[s.label].is_word]
-        for one in hypotheses
-    )
+    heard, found = list(map(meter.sounds, hypotheses)), []
+    spoken = ([sound.level for sound in sounds if sound.is_word] for sounds in heard)
     peak, (least, most) = max(next(filter(None, spoken), [SILENCE_DB])), FAINT_RANGE_DB
-    found = []
-    for hypothesis in hypotheses:
-        words = sounds = 0.0
-        for term, start, end in _sounds(hypothesis, terms):
-            if term.kind == "key" or (term.symbol == DAMAGE and SILENCE_DB in levels[start:end]):
-                continue  # lost packets are silent, and no less likely for that
-            if (depth := peak - level(start, end)) > least:
-                faintness = min(1, (depth - least) / (most - least))
-                words, sounds = (
-                    words + faintness * term.is_word,
-                    sounds + faintness * (not term.is_word),
-                )
-        found.append({"faint_word": words, "faint_sound": sounds})
-    return found
-
-
-def _sounds(hypothesis: Hypothesis, terms: Sequence[Term]) -> list[tuple[Term, int, int]]:
-    """The filler spells a sound phone by phone."""
-    found = list[tuple[Term, int, int]]()
-    for label, _, start, end, _, _ in hypothesis.segments:
-        term = terms[label]
-        if term.kind == "filler" and found and found[-1][0] is term and found[-1][2] == start:
-            start = found.pop()[1]
-        found.append((term, start, end))
+    for sounds in heard:
+        traits = {"faint_word": 0.0, "faint_sound": 0.0}
+        for start, end, level, is_word, symbol in sounds:
+            if (faintness := (peak - level - least) / (most - least)) <= 0:
+                continue
+            # Lost packets are silent, and no less likely for that.
+            if symbol != DAMAGE or SILENCE_DB not in meter.levels[start:end]:
+                traits["faint_word" if is_word else "faint_sound"] += min(1, faintness)
+        found.append(traits)
     return found
 
 

@@ -11,15 +11,15 @@ from warpword.model.decoding.damage import breaks, echo, faint
 from warpword.model.decoding.damage.scene import Scene, scene
 from warpword.model.decoding.decoder import Decoder
 from warpword.model.decoding.decoding import Decoding
-from warpword.model.decoding.levels import frame_levels, sounding
+from warpword.model.decoding.levels import frame_levels
+from warpword.model.decoding.quiet import quiet_ends
+from warpword.model.decoding.search import WHOLE
 from warpword.model.language.lexicon import SILENT
 
 SURE = 0.9  # a confidence
-# The network skips the ends of a clip that are too far under its loudest frame for anyone to hear.
-# If that frame was a knock, and they are close to the caller's level after all, it goes back.
-AUDIBLE_DB, MARGIN_FRAMES = 40, 3
 
-Decode = Callable[[np.ndarray, list[float]], Decoding]  # from distances and levels
+# From distances, levels, and the frames outside which all is background.
+Decode = Callable[[np.ndarray, list[float], slice], Decoding]
 
 
 class Hearing:
@@ -32,18 +32,22 @@ class Hearing:
     def hear(self, samples: np.ndarray) -> None:
         self.samples = samples
         self.level_array = frame_levels(samples)[: frame_count(len(samples))]
-        self.levels = levels = self.level_array.tolist()
-        if levels and self._decoder.model.calibration.faint_db:
-            audible = sounding(levels, max(levels) - faint.UNHEARD_DB, MARGIN_FRAMES)
-            if skipped := levels[: audible.start] + levels[audible.stop :]:
-                self._judge(self._decoder.distances(samples, audible))
-                if self.scene and max(skipped) <= self.scene.caller - AUDIBLE_DB:
-                    return
-        self._judge(self._decoder.distances(samples))
+        self.levels = self.level_array.tolist()
+        if self._decoder.model.calibration.faint_db and (ends := quiet_ends(self.levels)):
+            self._listen(ends.between)
+            # A lone sound that is no word is judged better with all that surrounds it.
+            if self.scene and ends.hold_no_speech(self.scene.caller):
+                return
+        self._listen(WHOLE)
+
+    def _listen(self, sounding: slice) -> None:
+        self._sounding = sounding
+        self._judge(self._decoder.distances(self.samples, sounding))
 
     def _judge(self, distances: np.ndarray) -> None:
-        self.distances, self.decoding = distances, self._decode(distances, self.levels)
-        self.scene = scene(self.decoding, self.levels)
+        self.distances = distances
+        self.decoding = self._decode(distances, self.levels, self._sounding)
+        self.scene = scene(self.decoding)
 
     def without(self, spans: Sequence[slice | np.ndarray]) -> Decoding:
         """Make these frames background, and decode again."""
@@ -69,7 +73,7 @@ class Hearing:
             if ignored := faint.ignorable(gaps, decoding, heard.caller):
                 decoding = self.without([gap.frames for gap in ignored])
             decoding = faint.settled([g for g in gaps if g not in ignored], decoding, self.without)
-            heard = scene(decoding, self.levels)
+            heard = self.scene if decoding is self.decoding else scene(decoding)
         if is_open and grammar.wording.kind == "digits" and heard and faint.has_soft_opening(heard):
             return replace(decoding, doubt="damaged_audio")
         return decoding

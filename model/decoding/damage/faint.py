@@ -8,14 +8,15 @@ import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SECONDS
 from warpword.model.decoding import confidence
-from warpword.model.decoding.damage.scene import Scene, Sound
+from warpword.model.decoding.damage.scene import Scene
 from warpword.model.decoding.decoding import Decoding
+from warpword.model.decoding.quiet import UNHEARD_DB
 from warpword.model.decoding.search import Segment
+from warpword.model.decoding.sounds import Sound
 from warpword.model.language.lexicon import OTHER_SPEECH
 
 WORDS_SHARE = 0.02  # with a smaller posterior for words, faint speech is clearly something else
 OPENING_DB = 11  # the first word of a real string was never 8 dB under the caller's usual one
-UNHEARD_DB = 48  # the network hears sounds this far under the caller, but a person would not
 TALK_FRAMES = round(0.5 / FRAME_SECONDS)  # so much faint speech is not one stray sound
 TALKER_FRAMES = round(0.3 / FRAME_SECONDS)  # so much that is clearly other speech shows a talker
 APART_FRAMES = round(0.1 / FRAME_SECONDS)
