@@ -11,7 +11,7 @@ from warpword.model.audio.keypad import Key
 from warpword.model.audio.load import DEFAULT_LIMITS, RATE_HZ, Limits, Source, load_audio
 from warpword.model.decoding import alignment, attempts
 from warpword.model.decoding.damage.checks import Hearing
-from warpword.model.decoding.decoder import Decoder
+from warpword.model.decoding.decoder import Asked, Decoder
 from warpword.model.decoding.decoding import Decoding
 from warpword.model.decoding.keys import separated
 from warpword.model.decoding.results import result_of
@@ -131,13 +131,8 @@ class Recognizer:
         denied = {
             form for value in options.exclude for form in (ungrouped(value), value.casefold())
         }
-
-        def decode(distances: np.ndarray, levels: list[float], sounding: slice) -> Decoding:
-            return self.decoder.decode(
-                distances, duration, grammar, options.spot, denied, keys, levels, sounding
-            )
-
-        return Hearing(samples, self.decoder, decode).checked(keys)
+        asked = Asked(grammar, duration, options.spot, denied, keys, not self.threshold(options))
+        return Hearing(samples, self.decoder, asked).checked()
 
     def result(self, decoding: Decoding, options: Options) -> Result:
         result = result_of(decoding, self.threshold(options))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from warpword.model.decoding import confidence
-from warpword.model.decoding.decoder import Decoder
+from warpword.model.decoding.decoder import Asked, Decoder
 from warpword.model.decoding.results import words_of
 from warpword.model.decoding.search import Constraint
 from warpword.model.errors import GrammarError, WarpwordError
@@ -31,7 +31,7 @@ def transcript_words(decoder: Decoder, text: str) -> tuple[str, ...]:
 
 def align(decoder: Decoder, distances: np.ndarray, words: tuple[str, ...]) -> list[Word]:
     grammar = Grammar("words", choices=sorted(set(words)))
-    decoding = decoder.decode(distances, 0, grammar)
+    decoding = decoder.decode(Asked(grammar), distances)
     listener, lexicon = decoding.listener, decoding.listener.lexicon
     symbols = [lexicon.symbol(key) or 0 for word in words for key in lexicon.listen_for(word)]
     transcript = Constraint(chain(symbols, lexicon.symbol_count))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,17 @@ CROWDED_NATS = 4.0
 OWN_WORDS = Wording("words")
 # When spotting, other speech of about a word's length between two words may be part of the number.
 MISSED_WORD_FRAMES = range(round(0.15 / FRAME_SECONDS), round(0.8 / FRAME_SECONDS))
+
+
+class Asked(NamedTuple):
+    """All that a decoding takes besides the frames."""
+
+    grammar: Grammar
+    duration: float = 0  # seconds
+    spot: bool = False
+    denied: Collection[str] = ()
+    keys: Sequence[Key] = ()
+    is_forced: bool = False  # rejection is off
 
 
 class Decoder:
@@ -87,16 +99,13 @@ class Decoder:
 
     def decode(
         self,
+        asked: Asked,
         distances: np.ndarray,
-        duration: float,
-        grammar: Grammar,
-        spot: bool = False,
-        denied: Collection[str] = (),
-        keys: Sequence[Key] = (),
         levels: list[float] | None = None,
         sounding: slice = WHOLE,
     ) -> Decoding:
         """`levels` are those of the frames, in dB. Outside `sounding` they are all background."""
+        grammar, duration, spot, denied, keys, is_forced = asked
         listener = self.listener(grammar.wording, spot, bool(keys))
         calibration = self.model.calibration
         if keys:
@@ -111,12 +120,12 @@ class Decoder:
         settled = not candidates or (candidates[0].verdict == "allowed" and grammar.pairs is None)
         if not settled or _may_hide_rivals(heard, grammar, calibration):
             pairs = NO_PAIRS if grammar.pairs is None else grammar.pairs * calibration.temperature
-            constraint = Constraint(listener.transducer, grammar.acceptor, pairs)
+            constraint = Constraint(listener.transducer, grammar.acceptor, pairs, is_forced)
             found = listener.constrained.hypotheses(
                 distances, listener.constrained_beam, constraint, listener.beam, sounding
             )
             if not found and sounding != WHOLE:  # the grammar needs more frames than those
-                return self.decode(distances, duration, grammar, spot, denied, keys, levels)
+                return self.decode(asked, distances, levels)
             known = {hypothesis.symbols for hypothesis in found}
             candidates = judged(found) + [
                 c for c in candidates if c.hypothesis.symbols not in known

@@ -25,10 +25,13 @@ TOKENS = 256
 # Work grows steeply with the beam, and a long clip's best hypotheses all lie in a narrow one. So
 # a constrained search starts narrow, at this many frames' share of the beam, and doubles.
 WHOLE_BEAM_FRAMES, NARROWEST = 150, 0.12
+LAST_WIDENING = 2.7  # a pass that is nearly as wide as the last would only be done twice
 # Multiples of the beam, each with its tokens, for when it holds nothing that is allowed.
 WIDER = ((1.5, 512), (2.5, 512), (6, 512), (np.inf, 512))
 # No affordable number of tokens would make the search of a long list exact.
 LONG_LIST_NODES, WIDER_IN_A_LONG_LIST = 5000, ((2.5, 96), (np.inf, 64))
+# An answer from beyond the beam has almost no confidence, and in a long clip it is dear to find.
+LONG_CLIP_FRAMES, WIDER_FOR_A_REFUSAL = round(4 / FRAME_SECONDS), ((np.inf, 24),)
 NO_PAIRS = np.zeros((0, 0))
 WHOLE = slice(0, None)
 
@@ -66,6 +69,12 @@ class Constraint(NamedTuple):
     transducer: Transducer
     acceptor: Acceptor = ANYTHING
     pairs: np.ndarray = NO_PAIRS  # energies, for one digit after another
+    is_forced: bool = True  # whether its best hypothesis will be used however badly it fits
+
+    def widenings(self, frames: int) -> tuple[tuple[float, int], ...]:
+        if frames > LONG_CLIP_FRAMES and not self.is_forced:
+            return WIDER_FOR_A_REFUSAL
+        return WIDER_IN_A_LONG_LIST if len(self.acceptor.to_go) > LONG_LIST_NODES else WIDER
 
 
 @lru_cache(maxsize=64)
@@ -119,7 +128,7 @@ class Search:
             raise LimitError("the audio is too long for a vocabulary this large", "too_long")
         if not frames:
             return []
-        transducer, acceptor, pairs = constraint or self._anything
+        transducer, acceptor, pairs, _ = asked = constraint or self._anything
         cost_to_go = self._cost_to_go(distances)
         best = cost_to_go.item(0, 0)
 
@@ -147,9 +156,8 @@ class Search:
                 needed = min(beam, found.energies[0] - best + margin)
             if width >= needed:
                 break
-            width = min(2 * width, needed)
-        is_long_list = len(acceptor.to_go) > LONG_LIST_NODES
-        for factor, capacity in WIDER_IN_A_LONG_LIST if is_long_list else WIDER:
+            width = needed if needed < LAST_WIDENING * width else 2 * width
+        for factor, capacity in asked.widenings(frames):
             if len(found.energies):
                 break
             found = paths(beam * factor, 1, capacity)

@@ -21,6 +21,7 @@ FIELDS = NEXT + 1
 TOTAL, ACOUSTIC, BEFORE = range(3)  # its energy with pair costs, without, and a frame earlier
 HEADROOM = 1.0  # in energy
 SLACK = 1e-6  # against rounding, where two sums of the same energies are compared
+HALVINGS, FULL_SHARE = 30, 0.95
 HASH_FACTOR, HASH_MODULUS = 1_000_003, 1_099_511_627_689
 
 
@@ -116,6 +117,25 @@ def _sift(
                 chosen[at], outlooks[at], at = chosen[at - 1], outlooks[at - 1], at - 1
             chosen[at], outlooks[at] = arc, outlook
     return count
+
+
+@compiled
+def _cut(outlooks: np.ndarray, capacity: int) -> float:
+    """A limit that nearly `capacity` of these are within. np.partition takes seconds to compile."""
+    low = high = outlooks[0]
+    for outlook in outlooks:
+        low, high = min(low, outlook), max(high, outlook)
+    for _ in range(HALVINGS):
+        middle, within = (low + high) / 2, 0
+        for j in range(len(outlooks)):
+            within += outlooks[j] <= middle
+        if within > capacity:
+            high = middle
+        elif within < FULL_SHARE * capacity:
+            low = middle
+        else:
+            return float(middle)
+    return float(low)
 
 
 @compiled
@@ -253,8 +273,10 @@ def pass_tokens(
 
         cut, headroom, alive = np.inf, HEADROOM, 0
         if count > capacity:
-            outlook = new_cost[:count, TOTAL] + ahead[new[:count, STATE]]
-            cut = np.partition(outlook, capacity - 1)[capacity - 1]
+            ranked = np.empty(count)
+            for j in range(count):
+                ranked[j] = new_cost[j, TOTAL] + ahead[new[j, STATE]]
+            cut = _cut(ranked, capacity)
         for j in range(count):
             if alive < capacity and new_cost[j, TOTAL] + ahead[new[j, STATE]] <= cut:
                 if new[j, ENTERED] != NONE:

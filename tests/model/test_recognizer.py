@@ -175,3 +175,10 @@ def test_each_path_works_without_the_others_library(recognizer, absent, dtw):
     command = [sys.executable, "-c", script, "recognize", PIN, "--json", "--dtw", dtw]
     output = subprocess.run(command, capture_output=True, check=True).stdout
     assert json.loads(output) == recognizer.recognize(PIN).to_dict()
+
+
+def test_a_long_refusal_still_names_an_allowed_answer(recognizer):
+    listed = ["1" * 16, "2" * 16]
+    refused = recognizer.recognize(fixture("card"), RATE, values=listed)
+    assert (refused.reason, refused.heard.digits) == ("not_allowed", CARD)
+    assert refused.alternatives[0].value in listed and refused.confidence == 0

@@ -1,15 +1,14 @@
 """Run the checks in turn. Where nothing is amiss, they cost one pass over the samples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from warpword.model.acoustic.architecture import frame_count
-from warpword.model.audio.keypad import Key
 from warpword.model.decoding.damage import breaks, echo, faint
 from warpword.model.decoding.damage.scene import Scene, scene
-from warpword.model.decoding.decoder import Decoder
+from warpword.model.decoding.decoder import Asked, Decoder
 from warpword.model.decoding.decoding import Decoding
 from warpword.model.decoding.levels import frame_levels
 from warpword.model.decoding.quiet import quiet_ends
@@ -18,15 +17,12 @@ from warpword.model.language.lexicon import SILENT
 
 SURE = 0.9  # a confidence
 
-# From distances, levels, and the frames outside which all is background.
-Decode = Callable[[np.ndarray, list[float], slice], Decoding]
-
 
 class Hearing:
     """A clip and its latest decoding. Each step takes away something that is not the caller."""
 
-    def __init__(self, samples: np.ndarray, decoder: Decoder, decode: Decode) -> None:
-        self._decoder, self._decode = decoder, decode
+    def __init__(self, samples: np.ndarray, decoder: Decoder, asked: Asked) -> None:
+        self._decoder, self._asked = decoder, asked
         self.hear(samples)
 
     def hear(self, samples: np.ndarray) -> None:
@@ -46,7 +42,7 @@ class Hearing:
 
     def _judge(self, distances: np.ndarray) -> None:
         self.distances = distances
-        self.decoding = self._decode(distances, self.levels, self._sounding)
+        self.decoding = self._decoder.decode(self._asked, distances, self.levels, self._sounding)
         self.scene = scene(self.decoding)
 
     def without(self, spans: Sequence[slice | np.ndarray]) -> Decoding:
@@ -57,14 +53,14 @@ class Hearing:
         self._judge(distances)
         return self.decoding
 
-    def checked(self, keys: Sequence[Key]) -> Decoding:
+    def checked(self) -> Decoding:
         """The decoding of the caller's own speech, with a doubt if that is damaged."""
         faint_db, grammar = self.decoding.calibration.faint_db, self.decoding.grammar
         if not faint_db or (heard := self.scene) is None:
             return self.decoding
         # A length or a check digit already shows a word too few or too many.
         is_open = not (grammar.has_fixed_length or grammar.has_check_digit)
-        if self._is_broken(heard, is_open, keys):
+        if self._is_broken(heard, is_open):
             return replace(self.decoding, doubt="damaged_audio")
         if (heard := self._without_echo(heard)) is None:
             return self.decoding
@@ -78,7 +74,7 @@ class Hearing:
             return replace(decoding, doubt="damaged_audio")
         return decoding
 
-    def _is_broken(self, heard: Scene, is_open: bool, keys: Sequence[Key]) -> bool:
+    def _is_broken(self, heard: Scene, is_open: bool) -> bool:
         if spot := self.decoding.listener.spot:  # damage to the other speech does no harm
             heard = heard._replace(sounds=[s for s in heard.sounds if s.symbol != SILENT])
         # A tone shows as a stray sound or a doubtful word, so most clips need no search for one.
@@ -88,7 +84,7 @@ class Hearing:
             breaks.starts_in_a_vowel(self.samples, heard)
             or (is_open and not spot and breaks.starts_with_a_tail(self.level_array, heard))
             or (may_have_tone and breaks.has_key_tone(self.samples, heard))
-            or (is_open and breaks.has_drop_out(self.level_array, heard, keys))
+            or (is_open and breaks.has_drop_out(self.level_array, heard, self._asked.keys))
         )
 
     def _without_echo(self, heard: Scene) -> Scene | None:
