@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import commands, engine, load, speed, streaming
+from benchmarks import commands, engine, load, protocols, speed, streaming
 from benchmarks.common import DOCS, machine, table
 
 PEERS = ("pocketsphinx", "faster-whisper", "pysdtw", "dtaidistance", "torch", "fastapi", "uvicorn")
@@ -10,6 +10,7 @@ TABLES = {
     "peers": (speed.beside_peers, "CPU ms a clip|warpword|PocketSphinx|Whisper tiny"),
     "formats": (speed.formats, "CPU ms, a PIN|warpword|Decoding|Twice that, plus recognition"),
     "streaming": (streaming.beside_pocketsphinx, streaming.PEER_HEADER),
+    "protocols": (protocols.rows, protocols.HEADER),
     "service": (load.rows, "One worker|Result"),
     "commands": (commands.rows, "Command line|Seconds|Times the Python API's"),
     "engine": (engine.rows, "CPU ms|warpword|Beside|Speed"),
