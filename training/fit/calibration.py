@@ -23,6 +23,8 @@ STATISTICS_CLIPS = 1500
 LABEL_NOISE = 0.004  # a few mislabelled clips must not lower every confidence
 PRIOR_WEIGHT = 1.0  # holds a fit on few clips near where it started
 SHARPNESS_SCALE = 4.0  # a change of 1 / temperature counts this many times a change of a cost
+NEGATIVES_ACCEPTED = 0.02  # a share that is tolerated even if the model accepted fewer before
+WRONG_MATCH_COST = 10  # in right matches
 THRESHOLDS = np.arange(80, 91) / 100
 # The most that the threshold lets through. Mislabelled clips count as wrong matches.
 WRONG_MATCHES, OTHER_SPEECH_ACCEPTED = 0.005 + LABEL_NOISE, 0.03
@@ -37,6 +39,20 @@ def judged(trials: Sequence[Trial], calibration: Calibration) -> tuple[np.ndarra
         rows.append((answers[0].confidence, answers[0].value == trial.value) if answers else (0, 0))
     sure, right = np.array(rows, float).reshape(-1, 2).T
     return sure, right.astype(bool)
+
+
+def accepted(trials: Sequence[Trial], calibration: Calibration) -> int:
+    return int((judged(trials, calibration)[0] >= calibration.min_confidence).sum())
+
+
+def tolerated(accepted_before: int, negatives: int) -> float:
+    """How many of these negatives a changed model may accept."""
+    return max(accepted_before, NEGATIVES_ACCEPTED * negatives)
+
+
+def worth(trials: Sequence[Trial], calibration: Calibration) -> float:
+    sure, right = judged(trials, calibration)
+    return np.where(right, 1, -WRONG_MATCH_COST)[sure >= calibration.min_confidence].sum()
 
 
 def _wanted(trial: Trial) -> list[bool]:

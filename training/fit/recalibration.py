@@ -8,7 +8,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from math import log
 
@@ -29,16 +29,15 @@ from warpword.training.data.manifests import Clip
 from warpword.training.evaluation.report import headline
 from warpword.training.evaluation.scores import Outcome, listen, summarise
 from warpword.training.evaluation.threshold import proven_threshold, wrong_share
-from warpword.training.fit.calibration import LABEL_NOISE, fit, judged
+from warpword.training.fit.balance import best_bonus, favoured
+from warpword.training.fit.calibration import LABEL_NOISE, accepted, fit, judged, tolerated, worth
 from warpword.training.fit.trials import MAX_OTHER_WORDS, Question, Trial, staged_questions, tried
 
 DEFAULT_WRONG_MATCHES = 0.01
 FEWEST_NEGATIVES = 30  # of one kind, before the model may grow readier to accept that kind
-NEGATIVES_ACCEPTED = 0.02  # a share that is tolerated even if the model accepted fewer before
 STAGED_ANSWERS_STEP = 6  # one right answer in so many is decoded, and stands for the rest
 STEPS = (1, 0.8, 0.6, 0.4, 0.2)  # of the way from the old calibration to the fitted one
 WARINESS_NATS = (0, 0.2, 0.4, 0.6, 0.9, 1.2, 1.6, 2)
-WRONG_MATCH_COST = 10  # in right matches
 SOFTENINGS = (1, 1.1, 1.2, 1.35, 1.5, 1.75, 2)  # factors for the temperature
 WORD_ERRORS = (0.003, 0.01, 0.03)
 REFUSALS = (*NOT_WORDS, *GRAMMAR_COSTS)  # every rival to an answer has one of these traits
@@ -62,11 +61,6 @@ def _cautious(start: Calibration) -> list[Calibration]:
 def _surprise(trials: Sequence[Trial], calibration: Calibration) -> float:
     sure, right = judged(trials, calibration)
     return -np.log(np.where(right, sure, 1 - sure) + LABEL_NOISE).sum()
-
-
-def _worth(trials: Sequence[Trial], calibration: Calibration) -> float:
-    sure, right = judged(trials, calibration)
-    return np.where(right, 1, -WRONG_MATCH_COST)[sure >= calibration.min_confidence].sum()
 
 
 def _rival(trial: Trial, start: Calibration) -> Traits:
@@ -110,10 +104,6 @@ def _warier(calibration: Calibration, nats: float) -> Calibration:
     return replace(calibration, costs=calibration.costs | costs)
 
 
-def _accepted(trials: Sequence[Trial], calibration: Calibration) -> int:
-    return int((judged(trials, calibration)[0] >= calibration.min_confidence).sum())
-
-
 def _staged(model: Model, clips: Sequence[Clip]) -> Iterator[Question]:
     """Corrections, wrong lengths and damage, with some right answers to balance them."""
     # Strings are staged from one speaker's clips, and a log of calls has too few from each.
@@ -127,26 +117,26 @@ def _staged(model: Model, clips: Sequence[Clip]) -> Iterator[Question]:
             yield question._replace(weight=question.weight * STAGED_ANSWERS_STEP)
 
 
-def _bolder(model: Model, own: list[Trial], clips: Sequence[Clip]) -> Iterator[Calibration]:
+def _bolder(model: Model, own: list[Trial], staged: Sequence[Question]) -> Iterator[Calibration]:
     """Steps towards a free fit, each made just wary enough to let no more negatives through."""
-    start, trials = model.calibration, own + tried(model, _staged(model, clips))
+    start, trials = model.calibration, own + tried(model, staged)
     rivals = [(t, _rival(t, start)) for t in trials if not t.value or t.is_damaged]
     evidence = Counter(name for _, traits in rivals for name in traits)
     fitted = _held(fit(trials, start), start, evidence)
     # Each kind is counted apart, so that many easy negatives cannot hide a few hard ones.
     kinds = [[t for t, traits in rivals if name in traits and not t.value] for name in REFUSALS]
     kinds.append([trial for trial in own if not trial.value])
-    limits = [max(_accepted(kind, start), NEGATIVES_ACCEPTED * len(kind)) for kind in kinds]
+    limits = [tolerated(accepted(kind, start), len(kind)) for kind in kinds]
 
     def is_safe(one: Calibration) -> bool:
-        return all(_accepted(kind, one) <= most for kind, most in zip(kinds, limits, strict=True))
+        return all(accepted(kind, one) <= most for kind, most in zip(kinds, limits, strict=True))
 
     for step in STEPS:
         wary = (_warier(_between(start, fitted, step), nats) for nats in WARINESS_NATS)
         yield from islice(filter(is_safe, wary), 1)
 
 
-def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Options) -> Calibration:
+def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Options) -> Model:
     model, grammar = recognizer.model, recognizer.grammar(options)
 
     def question(outcome: Outcome) -> Question:
@@ -155,17 +145,20 @@ def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Option
         value = "" if not said else grammar.value(said) if is_output else said[0]
         return Question(load_audio(outcome.clip.path), options, value)
 
-    own = tried(model, map(question, outcomes))
+    questions, clips = list(map(question, outcomes)), [outcome.clip for outcome in outcomes]
     others = sum(not o.said and 0 < len(o.clip.words) <= MAX_OTHER_WORDS for o in outcomes)
+    staged = cache(lambda: list(_staged(model, clips))) if others >= FEWEST_NEGATIVES else None
+    model = favoured(model, best_bonus(model, questions, staged))
+    own = tried(model, questions)
     choices = [min(_cautious(model.calibration), key=partial(_surprise, own)), model.calibration]
-    if others >= FEWEST_NEGATIVES:
-        choices += _bolder(model, own, [outcome.clip for outcome in outcomes])
+    if staged:
+        choices += _bolder(model, own, staged())
     else:
         logger.warning(
             "warning: DATA has %d short clips of other speech. With fewer than %d, calibration "
             "can make the model stricter, but never readier to accept", others, FEWEST_NEGATIVES,
         )  # fmt: skip
-    return max(choices, key=partial(_worth, own))
+    return replace(model, calibration=max(choices, key=partial(worth, own)))
 
 
 def _unheard(model: Model, outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -195,8 +188,8 @@ def recalibrate(
     if not any(outcome.said for outcome in heard):
         raise DataError("no clip's label is an answer that the grammar allows; check the options")
     before = _unheard(model, heard)
-    fitted = _fitted(recognizer, before, options) if before else model.calibration
-    mine = Recognizer(replace(model, calibration=fitted), dtw=recognizer.dtw)
+    fitted = _fitted(recognizer, before, options) if before else model
+    mine = Recognizer(fitted, dtw=recognizer.dtw)
     after = listen(mine, [outcome.clip for outcome in before], options)
     aim = wrong_matches or DEFAULT_WRONG_MATCHES
     try:
@@ -214,4 +207,5 @@ def recalibrate(
             f"before: {headline(summarise(before, model.calibration.min_confidence))}\n",
             f"after: {headline(summarise(after, threshold))}\n",
         )
-    return replace(model, calibration=replace(fitted, min_confidence=threshold)), "\n".join(lines)
+    calibration = replace(fitted.calibration, min_confidence=threshold)
+    return replace(fitted, calibration=calibration), "\n".join(lines)
