@@ -1,7 +1,7 @@
 """Distances between feature frames and template units."""
 
+import torch
 from torch import Tensor
-from torch.nn import functional
 
 
 def unit_distances(features: Tensor, vectors: Tensor, scale: float) -> Tensor:
@@ -9,4 +9,4 @@ def unit_distances(features: Tensor, vectors: Tensor, scale: float) -> Tensor:
 
     Exported with the network, because numpy's BLAS would start threads of its own for each clip.
     """
-    return scale - functional.linear(scale * features, vectors)
+    return torch.addmm(features.new_full((1,), scale), features, vectors.T, alpha=-scale)
