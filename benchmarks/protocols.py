@@ -42,9 +42,10 @@ class Protocol(NamedTuple):
         return [samples[at : at + size] for at in range(0, len(samples), size)]
 
     def frames(self, samples: np.ndarray) -> list[Frame]:
-        encoded = _media if self.path == TWILIO.path else np.ndarray.tobytes
+        is_text = self.path == TWILIO.path
+        audio = [_media(one) if is_text else one.tobytes() for one in self.chunks(samples)]
         opening = [json.dumps(self.opening)] if self.opening else []
-        return [*opening, *map(encoded, self.chunks(samples)), json.dumps(self.closing)]
+        return [*opening, *audio, json.dumps(self.closing)]
 
 
 TWILIO = Protocol(
