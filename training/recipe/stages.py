@@ -54,7 +54,7 @@ FULL = Plan(
         warping=1.6, accents=0.7,
     ),
     network=TrainingOptions(
-        epochs=3, batch_frames=2500, learning_rate=1e-3, damage=1.5, warping=1.8
+        epochs=3, batch_frames=2500, learning_rate=1e-3, damage=1.5, warping=1.8, accents=0.7
     ),
 )  # fmt: skip
 
@@ -114,12 +114,12 @@ class Recipe:
     def network(self) -> None:
         """A short finish on more numbers, and on no single word that the teacher guessed."""
         clips = [c for c in self._cut() if not (c.kind and mixture.source(c) == teacher.SOURCE)]
-        draft = load_model(self._product("draft"))
-        self._train("network", clips, self.plan.network, draft, mixture.FINISHING_SHARES)
+        init = load_model(self._product("accents"))
+        self._train("network", clips, self.plan.network, init, mixture.FINISHING_SHARES)
 
     def blend(self) -> None:
-        draft, network = (load_model(self._product(stage)) for stage in ("draft", "network"))
-        model = replace(halfway(draft, network), provenance=provenance(network, (), self.seed))
+        first, network = (load_model(self._product(stage)) for stage in ("accents", "network"))
+        model = replace(halfway(first, network), provenance=provenance(network, (), self.seed))
         speech = [clip for clip in self._cut() if clip.words]
         save_model(with_feature_statistics(model, speech, AudioStore()), self._product("blend"))
 

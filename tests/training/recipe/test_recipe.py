@@ -57,13 +57,14 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     )
     write_corpus(tmp_path)
     brief, work = replace(SMALL, epochs=1, batch_frames=300), tmp_path / "work"
-    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, brief)
+    accented = replace(brief, accents=0.7)
+    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented, brief)
     recipe = stages.Recipe(tmp_path, tmp_path, work, seed=7, plan=plan)
     recipe.run()
     model = load_model(work / "digits.warpword")
     assert model.inventory == stages.english() and model.provenance.seed == 7
     assert "recipe" in model.provenance.recipe and "AN4" in model.provenance.data
-    first, second = (load_model(work / f"{stage}.warpword") for stage in ("draft", "network"))
+    first, second = (load_model(work / f"{stage}.warpword") for stage in ("accents", "network"))
     ends = [one.weights["output.weight"].astype(float) for one in (first, second)]
     assert not np.allclose(*ends, atol=2e-3)
     np.testing.assert_allclose(model.weights["output.weight"], sum(ends) / 2, atol=5e-4)
