@@ -22,6 +22,7 @@ DIP_DB, CONSONANT_FRAMES = 10, round(0.2 / FRAME_SECONDS)
 # A shorter drop-out takes no word with it. Longer silence is a pause between groups of digits.
 LOST_FRAMES = range(round(0.08 / FRAME_SECONDS), round(0.8 / FRAME_SECONDS))
 NEAR_FRAMES = round(0.6 / FRAME_SECONDS)  # a drop-out further from the words is not among them
+BRIEF_FRAMES = round(0.2 / FRAME_SECONDS)
 PAUSE_FRAMES = round(0.1 / FRAME_SECONDS)
 
 
@@ -45,13 +46,22 @@ def starts_with_a_tail(levels: np.ndarray, scene: Scene) -> bool:
     # Before a lone word, a weak sound is mostly just a noise.
     if opening < scene.caller - (TAIL_DB if len(scene.sounds) > 1 else LOUD_DB):
         return False
-    if (first := scene.sounds[0].start) <= EDGE_FRAMES:
+    if (first := scene.sounds[0].start) <= EDGE_FRAMES and not _starts_late(len(levels), scene):
         first = int(np.argmax(levels > scene.caller - LOUD_DB))
         # A word's own first consonant is brief, and runs on into its vowel.
         if first < CONSONANT_FRAMES or levels[EDGE_FRAMES:first].min() > opening - DIP_DB:
             return False
     is_clear = opening > np.percentile(levels, 10) + CLEAR_DB
-    return bool(is_clear and levels[:first].max() < scene.caller + KNOCK_DB)
+    return bool(is_clear and levels[: max(1, first)].max() < scene.caller + KNOCK_DB)
+
+
+def _starts_late(frames: int, scene: Scene) -> bool:
+    """A first word this brief is the rest of one, or so quick that another may have been lost.
+
+    A clip that was merely trimmed is tight at its end too.
+    """
+    first, last = scene.sounds[0], scene.sounds[-1]
+    return first is not last and first.end < BRIEF_FRAMES and frames - last.end >= PAUSE_FRAMES
 
 
 def has_stray_sound(levels: list[float], scene: Scene) -> bool:
