@@ -18,6 +18,7 @@ SPOTTING_COST = (
 )
 # Any breath can pass for one of these, so they must be as clear as a word that is passed over.
 JOINING_WORDS = ("and", "of", "the", "treble")
+LONG_DIGITS = ("zero", "six", "seven")  # of four phones or more
 BLOCK_FRAMES = 500
 
 
@@ -38,8 +39,8 @@ class Listener:
     def _cost(self, term: Term) -> float:
         if term.text in JOINING_WORDS and term.kind == "spelled":
             return self.model.calibration.harmless_cost + SPOTTING_COST * self.spot
-        # "Sixty" is not found by chance as "to" and "for" are, and to lose it loses digits.
-        is_long = term.is_large_number and term.text != "ten"
+        # "Six" and "sixty" are not found by chance as "to" and "for" are.
+        is_long = term.text in LONG_DIGITS or (term.is_large_number and term.text != "ten")
         return SPOTTING_COST * (self.spot and term.is_word and not is_long)
 
     def search(self, labels: Iterable[int]) -> Search:
