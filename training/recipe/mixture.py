@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from warpword.model.dtw.inventory import ENGLISH_DIGITS
@@ -26,13 +26,6 @@ SHARES = {
     "librispeech speech": 12.0, "commonvoice speech": 8.0, "teacher speech": 9.0,
     "picovoice speech": 1.5, "excerpt speech": 6.0,
     "kokoro": 11.0, "kokoro excerpt": 2.5, "piper": 3.0, "flite": 1.5, "espeak": 0.7,
-}  # fmt: skip
-FINISHING_SHARES = SHARES | {
-    "commands numbers": 13, "audiomnist numbers": 8, "an4 numbers": 9,
-    "speechocean numbers": 3.5, "coswara numbers": 3, "excerpt numbers": 10,
-    "commands speech": 6, "speechocean speech": 4, "librispeech speech": 4,
-    "commonvoice speech": 4, "teacher speech": 2, "picovoice speech": 1,
-    "kokoro": 15, "kokoro excerpt": 3,
 }  # fmt: skip
 EXCERPT = "excerpt"  # the kind of a word cut out of longer speech
 GLUED_LENGTH = 1.6  # how much longer gluing makes a single word, on average
@@ -90,7 +83,6 @@ def weigh(
     seconds: Sequence[float],
     lexicon: Lexicon,
     epoch_seconds: float,
-    shares: Mapping[str, float],
 ) -> list[Clip]:
     """Give each group its share of an epoch.
 
@@ -104,8 +96,8 @@ def weigh(
         single = len(clip.words) == 1
         weights.append((1 + counts[group, clip.text] / EVEN_WORD_CLIPS) ** -single)
         totals[group] += weights[-1] * length * GLUED_LENGTH**single
-    scale = epoch_seconds / sum(shares[group] for group in totals)
+    scale = epoch_seconds / sum(SHARES[group] for group in totals)
     return [
-        replace(clip, weight=weight * scale * shares[group] / totals[group])
+        replace(clip, weight=weight * scale * SHARES[group] / totals[group])
         for clip, group, weight in zip(clips, groups, weights, strict=True)
     ]

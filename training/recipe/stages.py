@@ -12,11 +12,10 @@ from warpword.training.data.augment import Channel
 from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.fit import lexicon, pipeline
-from warpword.training.fit.calibration import calibrate, with_feature_statistics
+from warpword.training.fit.calibration import calibrate
 from warpword.training.fit.inheritance import provenance
 from warpword.training.fit.trainer import TrainingOptions
 from warpword.training.recipe import excerpts, mixture, synthesis, teacher
-from warpword.training.recipe.blending import halfway
 from warpword.training.recipe.phrases import TEENS, TENS
 
 NUMBER_WORDS = (
@@ -40,7 +39,6 @@ class Plan:
     epoch_seconds: float
     aligner: TrainingOptions
     draft: TrainingOptions
-    accents: TrainingOptions
     network: TrainingOptions
 
 
@@ -49,12 +47,9 @@ FULL = Plan(
     epoch_seconds=10 * 3600,
     aligner=TrainingOptions(epochs=4, batch_frames=2000),
     draft=TrainingOptions(epochs=45, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
-    accents=TrainingOptions(
+    network=TrainingOptions(
         epochs=42, batch_frames=2500, learning_rate=3e-3, weight_decay=0.08, damage=1.5,
         warping=1.6, accents=0.7,
-    ),
-    network=TrainingOptions(
-        epochs=3, batch_frames=2500, learning_rate=1e-3, damage=1.5, warping=1.8, accents=0.7
     ),
 )  # fmt: skip
 
@@ -107,29 +102,17 @@ class Recipe:
     def draft(self) -> None:
         self._train("draft", self._cut(), self.plan.draft, load_model(self._product("aligner")))
 
-    def accents(self) -> None:
-        """As long again, on voices that are changed much further."""
-        self._train("accents", self._cut(), self.plan.accents, load_model(self._product("draft")))
-
     def network(self) -> None:
-        """A short finish on more numbers, and on no single word that the teacher guessed."""
-        clips = [c for c in self._cut() if not (c.kind and mixture.source(c) == teacher.SOURCE)]
-        init = load_model(self._product("accents"))
-        self._train("network", clips, self.plan.network, init, mixture.FINISHING_SHARES)
-
-    def blend(self) -> None:
-        first, network = (load_model(self._product(stage)) for stage in ("accents", "network"))
-        model = replace(halfway(first, network), provenance=provenance(network, (), self.seed))
-        speech = [clip for clip in self._cut() if clip.words]
-        save_model(with_feature_statistics(model, speech, AudioStore()), self._product("blend"))
+        """As long again, on voices that are changed much further."""
+        self._train("network", self._cut(), self.plan.network, load_model(self._product("draft")))
 
     def calibration(self) -> None:
-        model, store = load_model(self._product("blend")), AudioStore()
+        model, store = load_model(self._product("network")), AudioStore()
         noise, rooms = self.work / "held-out-noise.csv", self.corpus / "rooms.csv"
         channel = Channel(*(pipeline.drawer(read_clips(path), store) for path in (noise, rooms)))
         calibration = calibrate(model, store.check(self._held_out()), store, channel)
         recipe = f"python -m {__package__}" + " --init" * bool(self.init)
-        origin = replace(model.provenance, recipe=recipe)
+        origin = replace(provenance(model, (), self.seed), recipe=recipe)
         model = replace(model, calibration=calibration, provenance=origin)
         save_model(model, self._product("calibration"))
 
@@ -155,18 +138,11 @@ class Recipe:
         return read_clips(self._product("data")) + read_clips(self.work / "dev.csv")
 
     def _train(
-        self,
-        stage: str,
-        clips: Sequence[Clip],
-        options: TrainingOptions,
-        init: Model | None,
-        shares: Mapping[str, float] = mixture.SHARES,
+        self, stage: str, clips: Sequence[Clip], options: TrainingOptions, init: Model | None
     ) -> None:
         pauses, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
         seconds = [soundfile.info(clip.path).duration for clip in clips]
-        taught = mixture.weigh(
-            clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds, shares
-        )
+        taught = mixture.weigh(clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds)
         held = [clip for clip in self._held_out() if len(clip.words) <= MAX_VALIDATION_WORDS]
         pipeline.train(
             taught + [replace(clip, split="validation") for clip in held],
@@ -187,8 +163,6 @@ PRODUCTS = {
     "aligner": "aligner.warpword",
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",
-    "accents": "accents.warpword",
     "network": "network.warpword",
-    "blend": "blend.warpword",
     "calibration": "digits.warpword",
 }

@@ -58,16 +58,16 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     write_corpus(tmp_path)
     brief, work = replace(SMALL, epochs=1, batch_frames=300), tmp_path / "work"
     accented = replace(brief, accents=0.7)
-    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented, brief)
+    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented)
     recipe = stages.Recipe(tmp_path, tmp_path, work, seed=7, plan=plan)
     recipe.run()
     model = load_model(work / "digits.warpword")
     assert model.inventory == stages.english() and model.provenance.seed == 7
     assert "recipe" in model.provenance.recipe and "AN4" in model.provenance.data
-    first, second = (load_model(work / f"{stage}.warpword") for stage in ("accents", "network"))
+    first, second = (load_model(work / f"{stage}.warpword") for stage in ("draft", "network"))
     ends = [one.weights["output.weight"].astype(float) for one in (first, second)]
     assert not np.allclose(*ends, atol=2e-3)
-    np.testing.assert_allclose(model.weights["output.weight"], sum(ends) / 2, atol=5e-4)
+    np.testing.assert_array_equal(model.weights["output.weight"], ends[1])
     cuts = excerpts.read_cuts(work / "cuts/all.json")
     assert "double four" in {cut.text for cut in cuts}
     assert any(cut.speaker.startswith("teacher") and "window" in cut.words for cut in cuts)
