@@ -79,7 +79,7 @@ class Recognizer:
             options = Options(values=(digits,))
             if (result := self.result(self.decode(samples, options), options)).words:
                 return result.words
-        return alignment.align(self.decoder, self.decoder.distances(samples), words)
+        return alignment.align(self.decoder, samples, words)
 
     def grammar_names(self) -> list[str]:
         """The built-in grammars that this model can hear, then the named ones."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from warpword.model.decoding import confidence
+from warpword.model.decoding.damage.checks import Hearing
 from warpword.model.decoding.decoder import Asked, Decoder
 from warpword.model.decoding.results import words_of
 from warpword.model.decoding.search import Constraint
@@ -29,9 +30,10 @@ def transcript_words(decoder: Decoder, text: str) -> tuple[str, ...]:
     return words
 
 
-def align(decoder: Decoder, distances: np.ndarray, words: tuple[str, ...]) -> list[Word]:
+def align(decoder: Decoder, samples: np.ndarray, words: tuple[str, ...]) -> list[Word]:
     grammar = Grammar("words", choices=sorted(set(words)))
-    decoding = decoder.decode(Asked(grammar), distances)
+    decoding = Hearing(samples, decoder, Asked(grammar)).decoding
+    distances = decoding.distances
     listener, lexicon = decoding.listener, decoding.listener.lexicon
     symbols = [lexicon.symbol(key) or 0 for word in words for key in lexicon.listen_for(word)]
     transcript = Constraint(chain(symbols, lexicon.symbol_count))
