@@ -10,7 +10,7 @@ UNHEARD_DB, UNHEARD_MARGIN_FRAMES = 48, 3
 AUDIBLE_DB = 40  # under the caller; less than that, because the loudest sound may be a knock
 ROOM_SHARE = 0.15  # of the frames are at or under the level of the room's own sound
 # That sound stays so near its level, and so far under the loudest. At 6 dB, faint digits were lost.
-STEADY_DB, ROOM_DB = 3, 25
+STEADY_DB, DIP_DB, ROOM_DB = 3, 3, 25
 ROOM_MARGIN_FRAMES = 8  # the weak consonant of "four" or "six" may be lost in it
 
 
@@ -24,12 +24,12 @@ class QuietEnds(NamedTuple):
         return self.loudest <= max(caller - AUDIBLE_DB, self.room)
 
 
-def _reaching(levels: list[float], least: float, margin: int) -> tuple[int, int]:
-    """From the first frame that reaches `least` to the last, with a margin."""
+def _outside(levels: list[float], low: float, high: float, margin: int) -> tuple[int, int]:
+    """From the first frame that is not between `low` and `high` to the last, with a margin."""
     first, last = 0, len(levels) - 1
-    while levels[first] < least:
+    while low <= levels[first] < high:
         first += 1
-    while levels[last] < least:
+    while low <= levels[last] < high:
         last -= 1
     return max(0, first - margin), min(len(levels), last + 1 + margin)
 
@@ -39,9 +39,11 @@ def quiet_ends(levels: list[float]) -> QuietEnds | None:
     ranked = sorted(levels)
     if not (ranked := ranked[bisect_right(ranked, SILENCE_DB) :]):
         return None
-    peak, room = ranked[-1], ranked[int(ROOM_SHARE * len(ranked))] + STEADY_DB
-    audible = _reaching(levels, peak - UNHEARD_DB, UNHEARD_MARGIN_FRAMES)
-    unsteady = _reaching(levels, min(room, peak - ROOM_DB), ROOM_MARGIN_FRAMES)
+    peak, room = ranked[-1], ranked[int(ROOM_SHARE * len(ranked))]
+    audible = _outside(levels, SILENCE_DB, peak - UNHEARD_DB, UNHEARD_MARGIN_FRAMES)
+    # An echo canceller that ducks a word takes the room down with it, so a dip is unsteady too.
+    low, high = room - DIP_DB, min(room + STEADY_DB, peak - ROOM_DB)
+    unsteady = _outside(levels, low, high, ROOM_MARGIN_FRAMES)
     first, end = max(audible[0], unsteady[0]), min(audible[1], unsteady[1])
     skipped = levels[:first] + levels[end:]
-    return QuietEnds(slice(first, end), max(skipped), room) if skipped else None
+    return QuietEnds(slice(first, end), max(skipped), room + STEADY_DB) if skipped else None

@@ -85,6 +85,11 @@ def test_a_faint_sound_over_the_room_is_not_skipped():
     assert quiet_ends(levels).between == slice(42, 113)
 
 
+def test_a_word_that_is_ducked_under_the_room_is_not_skipped():
+    levels = [-50.0] * 50 + [-20.0] * 20 + [-50.0] * 30 + [-55.0] * 15 + [-50.0] * 50
+    assert quiet_ends(levels).between == slice(42, 123)
+
+
 def test_a_grammar_may_use_the_skipped_ends_when_rejection_is_off(recognizer):
     samples = np.concatenate([hiss(3, 1e-5), load_audio(PIN)[4000:5000], hiss(3, 1e-5)])
     assert len(recognizer.recognize(samples, RATE_HZ, length=16, min_confidence=0).digits) == 16
