@@ -143,7 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="default: the bundled model")
     parser.add_argument("--epochs", type=int, default=12, help="of fine-tuning; 0 skips it")
-    parser.add_argument("--scratch", type=int, default=0, help="epochs of training from nothing")
+    parser.add_argument("--scratch", type=int, default=40, help="epochs from nothing; 0 skips it")
     parser.add_argument("--write", action="store_true", help="rewrite the table in the docs")
     asked = parser.parse_args()
     base: list[object] = ["--model", asked.model] if asked.model else []

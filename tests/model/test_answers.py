@@ -13,12 +13,11 @@ from warpword.model.decoding.explanation import explain
 from warpword.model.options import Layout, Options
 
 TWENTY_THREE = ROOT / "examples" / "twenty-three.wav"
-# Two rows lower the threshold: the model reads them rightly, but is not sure enough by default.
 ANSWERS = [
     ("double", {}, "551", "double five one"),
     ("pairs", {"length": 4}, "8942", "eighty nine forty two"),
-    ("hundreds", {"pattern": r"3\d\d", "min_confidence": 0.5}, "316", "three hundred and sixteen"),
-    ("hesitant", {"min_confidence": 0.5}, "582", "five eight two"),
+    ("hundreds", {"pattern": r"3\d\d"}, "316", "three hundred and sixteen"),
+    ("hesitant", {}, "582", "five eight two"),
     ("sentence", {}, "639", "six three nine"),
     ("in-a-sentence", {"spot": True, "length": 3}, "762", "seven sixty two"),
     ("expiry", {"grammar": "expiry"}, "2028-03", "march twenty twenty eight"),
