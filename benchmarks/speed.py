@@ -16,6 +16,7 @@ from warpword import Grammar, Recognizer
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.decoding.explanation import explain
 from warpword.model.enrolment import enrol
+from warpword.model.enrolment.examples import loudest_speech
 from warpword.model.language.pronunciations import pronunciations
 from warpword.model.options import Options
 from warpword.model.store.modelfile import Model
@@ -106,13 +107,14 @@ def large_cases() -> Iterator[Row]:
     """Each enrolled word is two recorded words in a row, of which it gets one example."""
     rng, words = np.random.default_rng(0), [load_audio(clip.path) for clip in clips("test-words")]
     words = [word for word in words if recognizer.recognize(word, RATE_HZ).status != "no_speech"]
-    pairs = rng.integers(len(words), size=(1000, 2))
+    pairs = rng.integers(len(words), size=(1100, 2))
     examples = [
         enrol.Example(
             f"w{n}", np.concatenate([trim(words[i] / words[i].std(), 30, 3) for i in pair]), ""
         )
         for n, pair in enumerate(pairs)
     ]
+    examples = [one for one in examples if loudest_speech(recognizer, one)][:1000]
     few = [example._replace(label=f"w{n // 5}") for n, example in enumerate(examples[:50])]
     yield [
         "Enrol 10 words, 5 examples each",
