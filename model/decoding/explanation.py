@@ -3,10 +3,12 @@
 from itertools import islice
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, Field
 
-from warpword.model.acoustic.architecture import FRAME_SECONDS, frame_count
+from warpword.model.acoustic.architecture import FRAME_SECONDS, STRIDE, frame_count
 from warpword.model.decoding.decoding import Decoding
+from warpword.model.decoding.levels import frame_levels
 from warpword.model.decoding.listener import Listener
 from warpword.model.decoding.search import Segment, best_warp
 from warpword.model.dtw import graph
@@ -19,6 +21,7 @@ from warpword.model.result import Result
 MAX_FRAMES = 3000
 LISTED_ENERGIES = 12
 BAND_RANGE = (-1.85, 3.0)
+BAND_STEP_A_DB = np.log(10) / 10 / 3  # a band is a third of the natural log of its energy
 
 
 class Warp(BaseModel):
@@ -80,6 +83,18 @@ def _span(decoding: Decoding, word: Segment) -> Span:
     )
 
 
+def _spectrogram(recognizer: Recognizer, samples: np.ndarray) -> list[list[int]]:
+    """The filterbank takes the level out, so a pause would look like speech. This puts it back."""
+    if not len(bands := recognizer.decoder.encoder(samples, "bands")):
+        return []
+    front_end = recognizer.model.architecture.front_end
+    past, future = front_end.past_hops // STRIDE, front_end.future_hops // STRIDE
+    levels = np.pad(frame_levels(samples)[: len(bands)], (past, future), "edge")
+    nearby = sliding_window_view(levels, past + future + 1).max(1, keepdims=True)
+    bands = bands + BAND_STEP_A_DB * (nearby - nearby.max())
+    return np.interp(bands, BAND_RANGE, (0, 255)).astype(int).tolist()
+
+
 def explain(recognizer: Recognizer, samples: np.ndarray, options: Options) -> Explanation:
     if frame_count(len(samples)) > MAX_FRAMES:
         seconds = MAX_FRAMES * FRAME_SECONDS
@@ -91,10 +106,9 @@ def explain(recognizer: Recognizer, samples: np.ndarray, options: Options) -> Ex
     if result.status == "match" or result.reason in ("unsure", "ambiguous"):
         shown = decoding.answers[0].candidate
     segments = shown.hypothesis.words if shown and result.status != "no_speech" else []
-    bands = np.interp(recognizer.decoder.encoder(samples, "bands"), BAND_RANGE, (0, 255))
     return Explanation(
         result=result,
         frame_seconds=FRAME_SECONDS,
-        spectrogram=bands.astype(int).tolist(),
+        spectrogram=_spectrogram(recognizer, samples),
         spans=[_span(decoding, s) for s in segments if decoding.listener.terms[s.label].is_word],
     )

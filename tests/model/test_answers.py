@@ -166,3 +166,11 @@ def test_a_model_without_phones_says_what_it_lacks(options):
     assert recognizer.grammar_names() == ["digit", "digits", "word", "words", "card"]
     with pytest.raises(WarpwordError, match="phones"):
         recognizer.recognize(PIN, **options)
+
+
+def test_a_pause_is_dark_in_the_spectrogram(recognizer):
+    samples = np.pad(recognizer.samples(PIN, Layout()), 8000)
+    samples += np.random.default_rng(0).normal(0, 1e-4, len(samples)).astype(np.float32)
+    shades = np.array(explain(recognizer, samples, Options()).spectrogram)
+    assert shades[:30].max() < 30 and shades.max() > 200
+    assert explain(recognizer, samples[:50], Options()).spectrogram == []
