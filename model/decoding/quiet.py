@@ -9,7 +9,7 @@ from warpword.model.decoding.levels import SILENCE_DB
 UNHEARD_DB, UNHEARD_MARGIN_FRAMES = 48, 3
 AUDIBLE_DB = 40  # under the caller; less than that, because the loudest sound may be a knock
 ROOM_SHARE = 0.15  # of the frames are at or under the level of the room's own sound
-# That sound stays so near its level, and so far under the loudest. At 6 dB, faint digits were lost.
+# That sound stays so near its level, and so far under the loudest. More would hide faint digits.
 STEADY_DB, DIP_DB, ROOM_DB = 3, 3, 25
 ROOM_MARGIN_FRAMES = 8  # the weak consonant of "four" or "six" may be lost in it
 
