@@ -6,6 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
+from warpword.training.data.augment import rows_at
+
 ENVELOPE_TERMS = 13  # of a frame's cosine series: these hold the formants, the rest the pitch
 VOWEL_HOPS, CONSONANT_HOPS = 16, 9
 FORMANT_SHIFT_BANDS = (0.25, 0.6, 0.7, 0.7, 0.5)  # deviations, from the lowest band to the highest
@@ -18,19 +20,15 @@ def _smoother(bands: int) -> np.ndarray:
     return np.asarray(cosines.T @ cosines)
 
 
-def _between(knots: int, count: int) -> np.ndarray:
-    """Weights (count, knots) that join evenly spread knots by straight lines."""
-    places = np.linspace(0, knots - 1, count, dtype=np.float32)
-    return (1 - np.abs(places[:, None] - np.arange(knots, dtype=np.float32))).clip(0)
+def _across(knots: np.ndarray, bands: int) -> np.ndarray:
+    """Values (rows, knots) that are spread evenly over the bands, joined by straight lines."""
+    return rows_at(knots.T.astype(np.float32), np.linspace(0, knots.shape[1] - 1, bands)).T
 
 
 def _field(rng: Generator, shape: tuple[int, ...], hops: int, spread: np.ndarray) -> np.ndarray:
     """Smooth noise over time and frequency, which changes about every `hops`."""
-    knots = rng.normal(0, spread, (shape[0] // hops + 2, len(spread))).astype(np.float32)
-    across = knots @ _between(len(spread), shape[1]).T
-    places = np.arange(shape[0], dtype=np.float32) / hops
-    low, share = places.astype(int), places[:, None] % 1
-    return np.asarray(across[low] * (1 - share) + across[low + 1] * share)
+    knots = rng.normal(0, spread, (shape[0] // hops + 2, len(spread)))
+    return rows_at(_across(knots, shape[1]), np.arange(shape[0]) / hops)
 
 
 def accented(rng: Generator, bands: np.ndarray) -> np.ndarray:
@@ -42,7 +40,7 @@ def accented(rng: Generator, bands: np.ndarray) -> np.ndarray:
     envelope = bands @ _smoother(count)
     harmonics = (bands - envelope) * np.float32(rng.uniform(0.5, 1.3))
     shift = _field(rng, bands.shape, VOWEL_HOPS, spread)
-    shift += _between(len(spread), count) @ (spread * rng.normal(0, 0.7)).astype(np.float32)
+    shift += _across(spread[None] * rng.normal(0, 0.7), count)
     places = (np.arange(count, dtype=np.float32) + shift).clip(0, count - 1.001)
     low, share = places.astype(int), places % 1
     below, above = (np.take_along_axis(envelope, low + step, 1) for step in (0, 1))

@@ -169,7 +169,7 @@ class Channel:
         return (np.round(samples * 32768) / 32768).astype(np.float32, copy=False)
 
 
-def _sample(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+def rows_at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Rows at fractional places."""
     places = places.clip(0, len(values) - 1)
     low = places.astype(int)
@@ -195,7 +195,7 @@ def warp_and_mask(
         range(count), np.linspace(0, count - 1, 4), strength * rng.normal(0, (0.3, 0.6, 0.8, 0.5))
     )
     bands = (
-        _sample(bands, places) @ _sample(np.eye(count, dtype=np.float32), range(count) + shift).T
+        rows_at(bands, places) @ rows_at(np.eye(count, dtype=np.float32), range(count) + shift).T
     )
     fill = bands.mean()
     for _ in range(rng.integers(3)):
