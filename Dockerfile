@@ -1,5 +1,5 @@
 # The default target serves, without torch. `--target train` adds the training packages.
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 NUMBA_CACHE_DIR=/var/cache/warpword
 RUN useradd --create-home --uid 1000 warpword \
     && install -d -o warpword /data /models /var/cache/warpword

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
@@ -24,7 +25,7 @@ benchmark: | $(BIN)/pip
 # still fit are kept, unless ARGS=--upgrade.
 lock: | $(BIN)/pip
 	$(INSTALL) uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version $(VERSION) --quiet \
 		--no-annotate --custom-compile-command "make lock" --output-file constraints.txt $(ARGS)
 
 $(BIN)/pip:

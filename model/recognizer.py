@@ -48,7 +48,7 @@ class Recognizer:
         self.default_grammar = "digits" if model.inventory.has_digits else "words"
 
     @classmethod
-    def load(cls, model: str | os.PathLike[str] | None = None, **options: Any) -> "Recognizer":
+    def load(cls, model: str | os.PathLike[str] | None = None, **options: Any) -> Recognizer:
         """Open a model file, by default the bundled one. Options are the constructor's."""
         return cls(load_model(model), **options)
 

@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from warpword.model.errors import WarpwordError
 from warpword.service.settings import Settings
-
-Value = TypeVar("Value")
 
 _thread = threading.local()
 
@@ -26,7 +24,7 @@ def stop_if_abandoned() -> None:
         raise Abandoned
 
 
-async def _run(threads: ThreadPoolExecutor, work: Callable[[], Value]) -> Value:
+async def _run[Value](threads: ThreadPoolExecutor, work: Callable[[], Value]) -> Value:
     # A cancelled job stays in the executor's queue until its turn. It reaches its work only
     # through this list, so that emptying the list frees the upload at once.
     wanted = [work]
@@ -79,14 +77,14 @@ class Capacity:
         self._short, self._long = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self._waiting = ThreadPoolExecutor(settings.max_streams)  # threads start only when needed
 
-    async def short(self, work: Callable[..., Value], *arguments: Any) -> Value:
+    async def short[Value](self, work: Callable[..., Value], *arguments: Any) -> Value:
         return await _run(self._short, partial(work, *arguments))
 
-    async def long(self, work: Callable[..., Value], *arguments: Any) -> Value:
+    async def long[Value](self, work: Callable[..., Value], *arguments: Any) -> Value:
         with self._long_jobs.held():
             return await _run(self._long, partial(work, *arguments))
 
-    async def waiting(self, work: Callable[..., Value], *arguments: Any) -> Value:
+    async def waiting[Value](self, work: Callable[..., Value], *arguments: Any) -> Value:
         """For work that mostly waits on the network, and must hold up no recognition."""
         return await _run(self._waiting, partial(work, *arguments))
 

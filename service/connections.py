@@ -78,7 +78,7 @@ class HttpConnection(Impatient, HttpToolsProtocol):
         super().connection_made(transport)
         self._wait_for_headers()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._in_headers:
             self._header_bytes += len(data)
@@ -146,7 +146,7 @@ class WebSocketConnection(Impatient, WebSocketsSansIOProtocol):
             peer.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), wanted[name])
         super().start_keepalive()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._silent_intervals = 0
         super().data_received(data)
 

@@ -67,7 +67,7 @@ class VocabularyStore:
             raise (damaged if path.exists() else _unknown()) from None
 
     @contextmanager
-    def writing(self, name: str, check: Callable[[str | None], None]) -> Iterator["Writer"]:
+    def writing(self, name: str, check: Callable[[str | None], None]) -> Iterator[Writer]:
         """Keep out every other writer, in any process, once `check` accepts the stored ETag."""
         path = self.path(name)
         try:

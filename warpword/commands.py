@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from warpword.model.errors import DataError, WarpwordError
 
@@ -14,20 +14,18 @@ if TYPE_CHECKING:
     from warpword.model.store.modelfile import Model
     from warpword.training.data.manifests import Clip
 
-Asked = TypeVar("Asked", bound="Fields")
-
 
 def _given(options: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def _recognizer(options: Namespace) -> "Recognizer":
+def _recognizer(options: Namespace) -> Recognizer:
     from warpword import Recognizer
 
     return Recognizer.load(options.model, dtw=options.dtw)
 
 
-def _asked(options: Namespace, fields: type[Asked]) -> Asked:
+def _asked[Asked: Fields](options: Namespace, fields: type[Asked]) -> Asked:
     """The flags that are these fields. A grammar with a suffix is a file."""
     from warpword import Grammar
 
@@ -93,9 +91,9 @@ def serve(options: Namespace) -> None:
 
 def _fit(
     options: Namespace,
-    clips: "list[Clip]",
-    init: "Model | None",
-    unpruned: "Model | None" = None,
+    clips: list[Clip],
+    init: Model | None,
+    unpruned: Model | None = None,
     **settings: Any,
 ) -> None:
     from warpword.training.data.manifests import read_sounds
@@ -190,7 +188,7 @@ def enroll(options: Namespace) -> None:
     from warpword.model.audio.load import load_audio
     from warpword.model.enrolment import enrol
     from warpword.model.store.modelfile import save_model
-    from warpword.training.data.manifests import Clip, read_clips
+    from warpword.training.data.manifests import read_clips
 
     def example(clip: Clip) -> enrol.Example:
         try:

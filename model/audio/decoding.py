@@ -122,7 +122,7 @@ def _ffmpeg_blocks(data: bytes, demuxers: str, chunked: bool) -> Iterator[Block]
     probed = "," in demuxers  # with only one allowed, probing would cost time and decide nothing
     try:
         file = av.open(io.BytesIO(data), "r", None if probed else demuxers, options)
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         if not probed:
             raise wholeness.undecodable() from None
         raise AudioError(
@@ -147,13 +147,13 @@ def _ffmpeg_blocks(data: bytes, demuxers: str, chunked: bool) -> Iterator[Block]
                     yield from _drained(queue)
                     (queue := av.AudioFifo()).write(frame)
             yield from _drained(queue)
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError, ValueError:
             raise wholeness.undecodable() from None
 
 
 def _frames(
-    data: bytes, file: "av.container.InputContainer", timed: bool, chunked: bool
-) -> Iterator[tuple[float, "av.AudioFrame"]]:
+    data: bytes, file: av.container.InputContainer, timed: bool, chunked: bool
+) -> Iterator[tuple[float, av.AudioFrame]]:
     """Each decoded frame, after the seconds of silence that were left out before it."""
     stream = file.streams.audio[0]
     decoder, track = stream.codec_context, stream.index
@@ -196,7 +196,7 @@ def _frames(
     wholeness.check_last_packet(data, file, last, decoded)
 
 
-def _drained(queue: "av.AudioFifo") -> Iterator[Block]:
+def _drained(queue: av.AudioFifo) -> Iterator[Block]:
     if frame := queue.read():
         samples, count = frame.to_ndarray(), frame.layout.nb_channels
         samples = samples.T if frame.format.is_planar else samples

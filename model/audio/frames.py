@@ -67,7 +67,7 @@ class FrameReader:
             at, self._stated = wav_samples(frame)
             with soundfile.SoundFile(io.BytesIO(frame)) as file:
                 layout = file.samplerate, file.subtype, file.channels
-        except (struct.error, soundfile.LibsndfileError):
+        except struct.error, soundfile.LibsndfileError:
             raise AudioError("the WAV header is damaged, or is not whole in one frame") from None
         if layout[1] not in SAMPLE_BYTES:
             raise AudioError("a streamed WAV must hold PCM, mu-law or A-law", "unsupported_format")

@@ -38,7 +38,7 @@ def check_extent(data: bytes, read: Callable[[bytes], Extent], *, pcm: bool) -> 
     """The file's stated extent, if it ends there or only tags and padding follow."""
     try:
         extent = read(data)
-    except (struct.error, IndexError):
+    except struct.error, IndexError:
         raise truncated() from None
     if extent.end > len(data):
         raise truncated()
@@ -56,7 +56,7 @@ def check_tracks(count: int) -> None:
 
 
 def check_last_packet(
-    data: bytes, file: "av.container.InputContainer", last: "av.Packet", decoded: int
+    data: bytes, file: av.container.InputContainer, last: av.Packet, decoded: int
 ) -> None:
     """MP3, AAC and FLAC are runs of frames, so only the last one shows how the file ends."""
     stream = file.streams.audio[0]
@@ -86,7 +86,7 @@ def check_start(seconds: float, chunked: bool) -> None:
 
 
 def silence_between(
-    before: "av.Packet", frames: "list[av.AudioFrame]", after: "av.Packet", chunked: bool
+    before: av.Packet, frames: list[av.AudioFrame], after: av.Packet, chunked: bool
 ) -> float:
     """The seconds of silence that a recorder left out between two packets. Any other gap is a loss.
 

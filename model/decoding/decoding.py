@@ -123,7 +123,7 @@ class Decoding:
         if len(self.answers) < 2 or self.answers[1].confidence < self.answers[0].confidence / 5:
             return False
         first, second = (self.texts(one.candidate.hypothesis.words) for one in self.answers[:2])
-        return len(first) == len(second) and all(map(sound_alike, first, second))
+        return len(first) == len(second) and all(map(sound_alike, first, second, strict=True))
 
     def support(self, words: list[Segment], sure: float = 0) -> list[Support]:
         """For each word, the share of hypotheses that have the same one at its middle.

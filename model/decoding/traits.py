@@ -124,4 +124,4 @@ def grammar_traits(verdict: Verdict, grammar: Grammar) -> Traits:
 
 
 def nats(traits: Traits, costs: dict[str, float]) -> float:
-    return sum(map(mul, traits.values(), map(costs.get, traits, repeat(0))))
+    return sum(map(mul, traits.values(), map(costs.get, traits, repeat(0)), strict=False))

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, cast
-
-Function = TypeVar("Function", bound=Callable)
+from typing import cast
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable](function: Function) -> Function:
     """Kernels are serial and release the GIL: numba's parallel mode is unsafe between threads.
 
     A kernel that serves requests calls no kernel of another file. numba's cache notices changes

@@ -17,7 +17,7 @@ class Template(NamedTuple):
     vectors: np.ndarray  # (positions, dimension)
     springs: np.ndarray  # (positions, moves), which also carry each position's offset
 
-    def is_copy_of(self, other: "Template") -> bool:
+    def is_copy_of(self, other: Template) -> bool:
         return np.array_equal(self.vectors, other.vectors)
 
 
@@ -37,7 +37,9 @@ class Entries:
     def __init__(self, model: Model) -> None:
         self.model, inventory = model, model.inventory
         ends = np.cumsum([length for lengths in inventory.lengths for length in lengths])
-        templates = map(Template, np.split(model.vectors, ends), np.split(model.springs, ends))
+        templates = map(
+            Template, np.split(model.vectors, ends), np.split(model.springs, ends), strict=False
+        )
         own = [tuple(next(templates) for _ in lengths) for lengths in inventory.lengths]
         self.words = [
             Entry(word, own[entry], inventory.outputs[entry], word in inventory.on_request)

@@ -5,7 +5,7 @@ list of a million values also fits.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,6 @@ DEAD = -1
 MAX_NODES = 20_000
 MAX_TO_GO = 255
 
-State = TypeVar("State", bound=Hashable)
 _COLUMN = {digit: column for column, digit in enumerate(DIGITS)}
 
 
@@ -85,7 +84,7 @@ def unsatisfiable() -> GrammarError:
     return GrammarError("no answer meets all the constraints", "unsatisfiable_grammar")
 
 
-def explore(
+def explore[State: Hashable](
     start: State,
     following: Callable[[State], Sequence[State | None]],
     is_final: Callable[[State], bool],

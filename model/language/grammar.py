@@ -87,7 +87,7 @@ class Grammar:
         self.pairs = _pair_costs(pairs) if pairs else None
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Grammar":
+    def load(cls, path: str | os.PathLike[str]) -> Grammar:
         """A `.json` file of this class's arguments, or any other with one allowed value a line."""
         from warpword.model.language.grammar_files import load_grammar  # it imports this module
 

@@ -38,7 +38,7 @@ class Timeouts:
         longer = self.incomplete_timeout or max(usual, self.complete_timeout)
         return min(self.complete_timeout, longer) if progress is Progress.COMPLETE else longer
 
-    def within(self, max_seconds: float) -> "Timeouts":
+    def within(self, max_seconds: float) -> Timeouts:
         """Shorten those left at their defaults, so that no utterance outlasts the audio limit."""
         fitted, share = self, max(max_seconds / 4, MIN_TIMEOUT_SECONDS)
         if self.no_input_timeout == Timeouts.no_input_timeout:

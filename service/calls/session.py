@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -18,7 +18,6 @@ from warpword.service.calls.hints import hinted
 from warpword.service.calls.options import NAMES, CallOptions
 
 Reply = dict[str, Any]
-Message = TypeVar("Message", bound=BaseModel)
 
 
 class Session:
@@ -91,7 +90,7 @@ class Adapter(ABC):
         """Runs once before the socket closes, however the conversation ended."""
 
 
-def parsed(shape: type[Message], frame: str) -> Message:
+def parsed[Message: BaseModel](shape: type[Message], frame: str) -> Message:
     try:
         return shape.model_validate_json(frame)
     except ValidationError as error:

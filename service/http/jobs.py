@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from starlette.requests import Request
@@ -27,9 +26,7 @@ CHOICE_COST = 40  # a typed choice takes as long to compile as this many values
 SHORT_EXPLAINED_SECONDS = 8  # explaining costs about three recognitions
 GRANULARITY = "timestamp_granularities"  # OpenAI clients repeat it; both kinds are always sent
 
-Asked = TypeVar("Asked", bound=Recognition)
-Reply = TypeVar("Reply")
-Job = Callable[[Recognizer, Sequence[np.ndarray], Options], Reply]
+type Job[Reply] = Callable[[Recognizer, Sequence[np.ndarray], Options], Reply]
 
 
 class NotShort(Exception):
@@ -49,7 +46,7 @@ class JobLimits(Limits):
             raise NotShort
 
 
-async def run_job(
+async def run_job[Asked: Recognition, Reply](
     backend: Backend,
     request: Request,
     schema: type[Asked],
@@ -78,7 +75,9 @@ async def run_job(
         return await backend.capacity.long(work, None)
 
 
-def _parse(request: Request, body: bytes, schema: type[Asked]) -> tuple[Asked, list[Part]]:
+def _parse[Asked: Recognition](
+    request: Request, body: bytes, schema: type[Asked]
+) -> tuple[Asked, list[Part]]:
     """Options come from the query and the form's fields. Each file is an attempt at one answer."""
     items, files = request.query_params.multi_items(), []
     for part in uploads.parts(body, request.headers.get("content-type", "")):

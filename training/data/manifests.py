@@ -200,7 +200,7 @@ def _json_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, st
         if line.strip():
             try:
                 fields = json.loads(line).items()
-            except (ValueError, AttributeError):
+            except ValueError, AttributeError:
                 raise DataError(f"{path}, line {number}: not a JSON object") from None
             yield number, {key.lower(): str(value) for key, value in fields if value is not None}
 

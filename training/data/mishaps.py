@@ -110,7 +110,7 @@ def cut_short(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
 
 def wrong_rate(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
     """Samples taken for half or twice their true rate."""
-    speed = rng.choice([0.5, 2])
+    speed = float(rng.choice([0.5, 2]))
     # Repeating samples leaves some sound in the upper band, as a wide-band original would.
     if speed < 1 and rng.random() < 0.5:
         heard = heard.repeat(2)
@@ -147,7 +147,7 @@ def parted_words(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
 def level_jump(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
     """One word, or a few, far fainter than the rest. They are still the same words."""
     first = rng.integers(len(speech.spans))
-    after = min(len(speech.spans), first + rng.choice([1, 1, 1, 3]))
+    after = min(len(speech.spans), int(first + rng.choice([1, 1, 1, 3])))
     borders = [0, *(speech.spans[:-1, 1] + speech.spans[1:, 0]) // 2, len(heard)]
     start, stop, gain = borders[first], borders[after], _gain(rng, -38, -8)
     places = np.arange(stop - start)

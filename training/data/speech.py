@@ -27,16 +27,16 @@ class Speech(NamedTuple):
     words: tuple[str, ...] = ()
     spans: np.ndarray = UNTIMED  # (words, 2) in samples, where the times are known
 
-    def cut(self, start: int, stop: int) -> "Speech":
+    def cut(self, start: int, stop: int) -> Speech:
         samples = self.samples[start:stop]
         return Speech(samples, self.words, (self.spans - start).clip(0, len(samples)))
 
-    def padded(self, before: int, after: int) -> "Speech":
+    def padded(self, before: int, after: int) -> Speech:
         samples = np.zeros(before + len(self.samples) + after, np.float32)
         samples[before : len(samples) - after] = self.samples
         return Speech(samples, self.words, self.spans + before)
 
-    def sped(self, speed: float) -> "Speech":
+    def sped(self, speed: float) -> Speech:
         """Played faster or slower, which moves pitch and formants too."""
         samples = soxr.resample(self.samples, speed * RATE_HZ, RATE_HZ, "LQ")
         return Speech(samples, self.words, (self.spans / speed).astype(int).clip(0, len(samples)))

@@ -49,5 +49,5 @@ def best_bonus(
     def passed(bonus: float) -> list[int]:
         return [accepted(tried(favoured(model, bonus), kind), model.calibration) for kind in kinds]
 
-    limits = list(map(tolerated, passed(0), map(len, kinds)))
+    limits = list(map(tolerated, passed(0), map(len, kinds), strict=True))
     return next(b for b in ranked if b <= 0 or np.less_equal(passed(b), limits).all())

@@ -26,7 +26,7 @@ class Loss(NamedTuple):
     head_start: float = 0.0  # a frame, for a rival's units wherever they are wrong
     squares: bool = False  # then energies must not be negative, as free energies can be
 
-    def at(self, temperature: float | None) -> "Loss":
+    def at(self, temperature: float | None) -> Loss:
         if temperature is None:
             return self
         if not 0 <= temperature <= MAX_TEMPERATURE:

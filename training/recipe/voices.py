@@ -32,7 +32,7 @@ def _output(*command: str) -> bytes:
 def _phonemes(text: str, accent: str, rng: random.Random) -> str:
     clauses = _output("espeak-ng", "-q", "--ipa", "-v", accent, text).decode().splitlines()
     marks = re.findall("[,.?!]", text)
-    sounds = " ".join(map(str.__add__, filter(None, map(str.strip, clauses)), marks))
+    sounds = " ".join(map(str.__add__, filter(None, map(str.strip, clauses)), marks, strict=False))
     for written, said in VARIATIONS:
         if rng.random() < 0.5:
             sounds = re.sub(written + r"\b", said, sounds)
