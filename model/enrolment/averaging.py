@@ -16,6 +16,7 @@ from warpword.model.decoding.search import best_warp
 from warpword.model.dtw import graph
 from warpword.model.dtw.inventory import Inventory
 from warpword.model.enrolment.entries import Template, is_trained
+from warpword.model.enrolment.examples import Speech
 
 POSITIONS_PER_FRAME = 0.6
 LENGTH_RANGE = (4, 150)
@@ -25,6 +26,7 @@ SHRINKAGE = 0.03  # of the covariance towards a sphere
 SHARPNESS = 2.0  # in picking the trained units that stand for a sound
 REWARD = 3.5  # a frame, for a cosine of 1
 BREAK_EVEN = 0.7  # the cosine at which a frame costs what its nearest trained unit does
+COPIES_MARGIN = 0.02  # added to that, as copies bring other words nearer too
 SHARED_VARIANCE = 0.6  # of an example's features, that other examples of the word share
 DEFERENCE = 130.0  # scales the further cost of sounding like a trained word; see `_deference`
 
@@ -84,12 +86,13 @@ class Averager:
         return int(np.clip(POSITIONS_PER_FRAME * typical, *LENGTH_RANGE))
 
     def average(
-        self, examples: Sequence[np.ndarray], rivals: Sequence[np.ndarray] = ()
+        self, group: Sequence[Speech], rivals: Sequence[np.ndarray] = ()
     ) -> tuple[Template, np.ndarray]:
         """The template, and each example's mean cosine with the average of the others.
 
         `rivals` are the vectors of each trained word that it must not take the place of.
         """
+        examples = [one.features for one in group] + [c for one in group for c in one.copies]
         length, rows = self._length(examples), []
         owners = np.zeros((len(self.trained), max(1, len(rivals))), np.float32)
         for column, vectors in enumerate(rivals):
@@ -103,13 +106,15 @@ class Averager:
             rows.append(_pooled(np.hstack([*parts, shares @ owners]), warp, length))
         ends = np.cumsum([part.shape[1] for part in parts])
         white, sounds, features, nearest, owned = np.split(np.array(rows), ends, axis=2)
-        likeness = (_unit(white) * _unit(white.sum(0) - white)).sum(2).mean(1)
+        recorded = white[: len(group)]
+        likeness = (_unit(recorded) * _unit(recorded.sum(0) - recorded)).sum(2).mean(1)
 
         # The mean of few examples is noisy, which lowers every cosine with it by this factor.
-        noise = np.sqrt(1 + (1 / SHARED_VARIANCE - 1) / len(examples))
+        noise = np.sqrt(1 + (1 / SHARED_VARIANCE - 1) / len(group))
         reward = REWARD * noise * _unit(white.mean(0)) @ self.whitening.T
         sound = sounds.mean(0)
         offset = self.scale * (sound * features.mean(0)).sum(1) - nearest.mean(0)[:, 0]
-        offset += REWARD * BREAK_EVEN + reward @ self.centre + _deference(owned.mean(0))
+        break_even = BREAK_EVEN + COPIES_MARGIN * (len(examples) > len(group))
+        offset += REWARD * break_even + reward @ self.centre + _deference(owned.mean(0))
         vectors, springs = sound + reward / self.scale, SPRINGS + offset[:, None]
         return Template(vectors.astype(np.float32), springs.astype(np.float32)), likeness

@@ -19,7 +19,8 @@ from warpword.model.enrolment.examples import (
 from warpword.model.enrolment.labels import Labels
 from warpword.model.enrolment.likeness import sound_alike
 from warpword.model.enrolment.noise import NoiseGuard
-from warpword.model.enrolment.spelling import spelled_templates
+from warpword.model.enrolment.spelling import FRAME_BONUS, MILD_FRAME_BONUS, spelled_templates
+from warpword.model.enrolment.spoken_as_spelled import Speller
 from warpword.model.errors import DataError, WarpwordError
 from warpword.model.language.numbers import MULTIPLIERS, NUMERALS
 from warpword.model.language.transcript import vocabulary_words
@@ -32,6 +33,7 @@ Mode = Literal["add", "replace", "adapt"]
 Groups = dict[str, list[Speech]]
 
 UNLIKE_SHARE = 0.6  # of the median likeness between a word's examples
+OTHER_VOICES = (0.9, 1.1)  # the speeds at which each example is heard again
 
 
 def _recorded(
@@ -52,7 +54,7 @@ def _recorded(
                 continue
             label = said[0] if said else label
         group = groups.setdefault(labels.word(label, example.name), [])
-        if speech := loudest_speech(base, example):
+        if speech := loudest_speech(base, example, () if mode == "adapt" else OTHER_VOICES):
             group.append(speech)
         else:
             warnings.append(f"{example.name}: no speech was heard, so it is left out")
@@ -77,13 +79,13 @@ def _template(
     averager: Averager, group: list[Speech], rivals: list[np.ndarray], warnings: list[str]
 ) -> Template:
     """Average a word's examples, after taking out of `group` any that is unlike the others."""
-    template, likeness = averager.average([speech.features for speech in group], rivals)
+    template, likeness = averager.average(group, rivals)
     odd = likeness < UNLIKE_SHARE * max(np.median(likeness), 0)
     if len(group) < 3 or not odd.any() or odd.all():
         return template
     for index in np.flatnonzero(odd)[::-1]:
         warnings.append(f"{group.pop(index).name}: unlike the other examples, so it is left out")
-    return averager.average([speech.features for speech in group], rivals)[0]
+    return averager.average(group, rivals)[0]
 
 
 def enroll(
@@ -126,11 +128,15 @@ def enroll(
     if not recorded and not spelled:
         cause = warnings[0] if warnings else "give examples or typed words"
         raise DataError(f"there is nothing to enrol: {cause}")
-    averager = Averager(base.decoder)
+    averager, speller = Averager(base.decoder), Speller(base.decoder)
     for word, group in recorded.items():
         # Adapting is for words that the model mishears, and replacing leaves it no trained word.
         rivals = _rivals(entries, word, meanings.get(word.casefold(), "")) if mode == "add" else []
-        add(word, [_template(averager, group, rivals, warnings)])
+        entry = add(word, [_template(averager, group, rivals, warnings)])
+        # The phones were learned from thousands of voices, and the examples hold only a few.
+        if not entries.trained(entry) and speller.is_borne_out(word, group):
+            bonus = MILD_FRAME_BONUS if rivals else FRAME_BONUS
+            add(word, spelled_templates(entries, word, guard.pause, bonus))
     if mode == "replace":
         for entry in entries.words:
             if entry.name not in recorded and entry.name not in spelled:

@@ -1,10 +1,11 @@
 """Find the words in recorded examples: one in an untrimmed clip, or each word of a string."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 
 from warpword.model.acoustic.architecture import FRAME_SAMPLES, FRAME_SECONDS
 from warpword.model.audio.load import RATE_HZ
@@ -29,6 +30,7 @@ class Example(NamedTuple):
 class Speech(NamedTuple):
     name: str
     features: np.ndarray  # (frames, dimension), of the word alone
+    copies: tuple[np.ndarray, ...] = ()  # the same, of the recording played at other speeds
 
 
 def digest(samples: np.ndarray) -> str:
@@ -36,8 +38,19 @@ def digest(samples: np.ndarray) -> str:
     return hashlib.blake2b(samples.tobytes(), digest_size=6).hexdigest()
 
 
-def loudest_speech(base: Recognizer, example: Example) -> Speech | None:
-    """The loudest run of speech in an untrimmed example."""
+def _played_at(speed: float, base: Recognizer, samples: np.ndarray, span: range) -> np.ndarray:
+    """The features of some frames. Speed moves pitch and formants too, as another voice would."""
+    before, after = base.model.architecture.context
+    first = max(0, span.start - before)
+    around = samples[first * FRAME_SAMPLES : (span.stop + after) * FRAME_SAMPLES]
+    features = base.decoder.encoder(soxr.resample(around, speed * RATE_HZ, RATE_HZ), "features")
+    return features[int((span.start - first) / speed) : round((span.stop - first) / speed)].copy()
+
+
+def loudest_speech(
+    base: Recognizer, example: Example, speeds: Sequence[float] = ()
+) -> Speech | None:
+    """The loudest run of speech in an untrimmed example, with a copy at each of `speeds`."""
     decoder, runs = base.decoder, list[list[Segment]]()
     hypotheses = decoder.unconstrained(decoder.distances(example.samples))
     for segment in hypotheses[0].segments if hypotheses else ():
@@ -55,7 +68,9 @@ def loudest_speech(base: Recognizer, example: Example) -> Speech | None:
     features = decoder.encoder(example.samples, "features")[run[0].start : run[-1].end].copy()
     if len(features) * FRAME_SECONDS > MAX_WORD_SECONDS:
         raise DataError(f"{example.name}: over {MAX_WORD_SECONDS} s of speech; say the word once")
-    return Speech(example.name, features)
+    span = range(run[0].start, run[-1].end)
+    copies = (_played_at(speed, base, example.samples, span) for speed in speeds)
+    return Speech(example.name, features, tuple(copies))
 
 
 def aligned_speech(

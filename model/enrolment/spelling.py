@@ -20,6 +20,7 @@ PHONE_BONUS = 1.0
 # The filler can also take a word's first or last sound from it, which leaves the bonus above
 # untouched. A bonus for each frame makes the word worth keeping whole.
 FRAME_BONUS = 0.3
+MILD_FRAME_BONUS = 0.1  # where recordings do most of the work, and trained words could lose
 BARRED = 1000.0  # the cost of a move that must not be made; a model's springs are finite
 
 
@@ -36,7 +37,7 @@ def phrase_pronunciations(phrase: str) -> list[tuple[Pronunciation, ...]]:
     return list(islice(product(*ways), MAX_PRONUNCIATIONS))
 
 
-def _joined(words: Sequence[Sequence[Template]], pause: Template) -> Template:
+def _joined(words: Sequence[Sequence[Template]], pause: Template, bonus: float) -> Template:
     """One template from the phones of each word, with a pause between words that may be skipped."""
     vectors, springs = [], []
     for number, phones in enumerate(words, 1):
@@ -48,18 +49,20 @@ def _joined(words: Sequence[Sequence[Template]], pause: Template) -> Template:
             own[-1, SKIP] = own[-1, ADVANCE]
             vectors.append(pause.vectors)
             springs.append(np.array([[wait := pause.springs[0, STAY], wait, BARRED]], np.float32))
-    template = Template(np.concatenate(vectors), np.concatenate(springs) - FRAME_BONUS)
+    template = Template(np.concatenate(vectors), np.concatenate(springs) - bonus)
     # Every warp leaves the first position exactly once, so that is where the prior is paid.
     template.springs[0, ADVANCE:] -= PHONE_BONUS * sum(map(len, words))
     return template
 
 
-def spelled_templates(entries: Entries, phrase: str, pause: Template) -> list[Template]:
+def spelled_templates(
+    entries: Entries, phrase: str, pause: Template, bonus: float = FRAME_BONUS
+) -> list[Template]:
     """A template for each pronunciation. `pause` is one position that fits silence."""
     if entries.model.inventory.language != "en":
         problem = "this model has no English phones to spell typed words with; enrol recordings"
         raise WarpwordError(problem, "unknown_word")
     return [
-        _joined([[entries.sounds[phone].templates[0] for phone in word] for word in words], pause)
+        _joined([[entries.sounds[p].templates[0] for p in word] for word in words], pause, bonus)
         for words in phrase_pronunciations(phrase)
     ]

@@ -300,3 +300,27 @@ def test_a_kill_in_mid_write_keeps_the_old_vocabulary(client_with, tmp_path):
     subprocess.run([sys.executable, "-c", script, folder / "menu.warpword"])
     assert list(folder.glob(".*.part")) and heard(client, "menu", "stop") == "stop"
     assert put(client, "other").is_success and not list(folder.glob(".*.part"))
+
+
+@pytest.mark.parametrize(
+    ("label", "word", "is_spelled"),
+    [
+        ("stop", "stop", True),
+        ("Smart mirror", "smart_mirror", True),
+        ("cancel", "stop", False),
+        ("બંધ", "stop", False),
+    ],
+)
+def test_a_word_gets_its_spelling_only_if_the_recordings_say_it(
+    recognizer, label, word, is_spelled
+):
+    inventory = enrolled(recognizer, examples(label, word))[0].model.inventory
+    assert (len(inventory.lengths[inventory.words.index(label)]) > 1) == is_spelled
+
+
+def test_recorded_words_are_understood_in_new_voices(recognizer, corpus):
+    takes = [clip for clip in read_clips(corpus / "train.csv") if clip.text == "house"]
+    taught = [Example("house", load_audio(clip.path), "") for clip in takes[:5]]
+    mine, _ = enrolled(recognizer, taught)
+    heard = [mine.recognize(clip.path, grammar="word").text for clip in takes[5:]]
+    assert heard.count("house") >= 0.7 * len(heard) > 5
