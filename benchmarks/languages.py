@@ -10,6 +10,7 @@ import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -76,6 +77,16 @@ def english() -> Case:
         for own in ([c for c in pool if c.speaker in speakers[i::3]] for i in range(3))
     )
     return Case("Six English words (real)", [], next(parts), next(parts), next(parts), False)
+
+
+def unnamed(case: Case) -> Case:
+    """With labels that spell nothing, enrolment has only the sound, as in another language."""
+
+    def renamed(part: Part) -> Part:
+        return part._replace(words=[replace(c, text=f"zq{c.text}") for c in part.words])
+
+    enrolment, calibration, test = map(renamed, (case.enrolment, case.calibration, case.test))
+    return Case("The same, unnamed", case.flags, enrolment, calibration, test, case.by_speaker)
 
 
 def strings(folder: Path, case: Case, words: list[Clip], count: int) -> list[Clip]:
@@ -148,10 +159,15 @@ def main() -> None:
     asked = parser.parse_args()
     base: list[object] = ["--model", asked.model] if asked.model else []
     with tempfile.TemporaryDirectory() as name:
+        cases = [
+            (gujarati(Path(name)), asked.epochs, asked.scratch),
+            (english(), asked.epochs, asked.scratch),
+            (unnamed(english()), asked.epochs, 0),
+        ]
         rows = (
             row
-            for number, case in enumerate([gujarati(Path(name)), english()])
-            for row in steps(case, Path(name) / str(number), base, asked.epochs, asked.scratch)
+            for number, (case, epochs, scratch) in enumerate(cases)
+            for row in steps(case, Path(name) / str(number), base, epochs, scratch)
         )
         header = (
             "Single words right",

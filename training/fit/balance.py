@@ -9,20 +9,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from warpword.model.enrolment.entries import Template, is_trained
+from warpword.model.enrolment.entries import Entries, Template
 from warpword.model.enrolment.noise import NoiseGuard
 from warpword.model.recognizer import Recognizer
 from warpword.model.store.modelfile import Model
 from warpword.training.fit.calibration import accepted, tolerated, worth
-from warpword.training.fit.trials import Question, tried
+from warpword.training.fit.trials import Question, each_tried, tried
 
 BONUSES = (0, -0.15, 0.15, -0.3, 0.3, 0.45, -0.6, 0.6, 0.8)  # in energy a frame, the mildest first
-LEAST_GAIN = 0.04  # in right matches a clip, for a bonus of 1; any less may be chance
+
+
+def _enrolled(model: Model) -> np.ndarray:
+    """For each unit, whether it came from recordings or from a spelling, and not from training."""
+    entries, flags = Entries(model), list[bool]()
+    for entry in entries.words:
+        trained = entries.trained(entry)
+        for template in entry.templates:
+            flags += [not any(map(template.is_copy_of, trained))] * len(template.vectors)
+    return np.pad(flags, (0, len(model.vectors) - len(flags)))
 
 
 def favoured(model: Model, bonus: float) -> Model:
     """The model with a bonus for each frame that an enrolled template matches."""
-    enrolled, springs = ~is_trained(model.vectors), model.springs.copy()
+    enrolled, springs = _enrolled(model), model.springs.copy()
     template = Template(model.vectors[enrolled], springs[enrolled] - np.float32(bonus))
     if bonus > 0:
         template = NoiseGuard(Recognizer(model)).guarded(template)
@@ -30,18 +39,25 @@ def favoured(model: Model, bonus: float) -> Model:
     return replace(model, springs=springs)
 
 
+def _worths(model: Model, questions: Sequence[Question]) -> np.ndarray:
+    trials = each_tried(model, questions)
+    return np.array([worth([trial], model.calibration) if trial else 0 for trial in trials])
+
+
 def best_bonus(
     model: Model, own: Sequence[Question], staged: Callable[[], Sequence[Question]] | None
 ) -> float:
-    """The one that does best on the user's `own` questions.
+    """The one that gains most on the user's `own` questions, less the gain's standard error.
 
     It may be positive only if mistakes can be `staged`, and then must let few more through.
     """
-    if is_trained(model.vectors).all():
+    if not _enrolled(model).any():
         return 0
     bonuses = [bonus for bonus in BONUSES if staged or bonus <= 0]
-    worths = {b: worth(tried(favoured(model, b), own), model.calibration) for b in bonuses}
-    ranked = sorted(bonuses, key=lambda bonus: LEAST_GAIN * len(own) * abs(bonus) - worths[bonus])
+    worths = {bonus: _worths(favoured(model, bonus), own) for bonus in bonuses}
+    gains = {bonus: worths[bonus] - worths[0] for bonus in bonuses}
+    # One wrong match weighs as much as ten right ones, and alone it must not move the bonus.
+    ranked = sorted(bonuses, key=lambda bonus: np.linalg.norm(gains[bonus]) - gains[bonus].sum())
     if not staged or ranked[0] <= 0:
         return ranked[0]
     kinds = [[q for q in questions if not q.value] for questions in (own, staged())]

@@ -58,14 +58,17 @@ class Trial(NamedTuple):
     is_damaged: bool
 
 
-def tried(model: Model, questions: Iterable[Question]) -> list[Trial]:
-    """Questions that are refused whatever the confidence are left out."""
+def each_tried(model: Model, questions: Iterable[Question]) -> Iterator[Trial | None]:
+    """None for a question that is refused whatever the confidence."""
     typical = replace(model.calibration, temperature=TYPICAL_TEMPERATURE)
-    recognizer, trials = Recognizer(replace(model, calibration=typical)), []
+    recognizer = Recognizer(replace(model, calibration=typical))
     for question in questions:
-        if not (decoding := recognizer.decode(question.samples, question.options)).doubt:
-            trials.append(Trial(decoding.candidates, decoding.grammar, *question[2:]))
-    return trials
+        found = recognizer.decode(question.samples, question.options)
+        yield None if found.doubt else Trial(found.candidates, found.grammar, *question[2:])
+
+
+def tried(model: Model, questions: Iterable[Question]) -> list[Trial]:
+    return list(filter(None, each_tried(model, questions)))
 
 
 class _Stage:

@@ -6,7 +6,6 @@ import pytest
 from warpword import Recognizer
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.enrolment.enrol import Example, enroll
-from warpword.model.enrolment.entries import is_trained
 from warpword.model.options import Options
 from warpword.training.fit.balance import best_bonus, favoured
 from warpword.training.fit.trials import Question
@@ -36,7 +35,8 @@ def matches(model, questions):
 
 
 def test_timid_words_gain_a_bonus_only_where_mistakes_can_be_staged(enrolled, answers):
-    timid, others = favoured(enrolled, -1), [Question(x, ASKED, "") for x in takes("smart_mirror")]
+    timid, others = favoured(enrolled, -2), [Question(x, ASKED, "") for x in takes("smart_mirror")]
+    assert matches(timid, answers) <= len(answers) / 2
     bonus = best_bonus(timid, answers + others, lambda: others)
     assert matches(favoured(timid, bonus), answers) > matches(timid, answers)
     assert not matches(favoured(timid, bonus), others)
@@ -54,7 +54,10 @@ def test_words_that_take_other_speech_gain_a_cost(enrolled, answers):
 
 
 def test_a_bonus_spares_trained_templates_and_matches_no_noise(enrolled):
-    eager, trained = favoured(enrolled, 0.8), is_trained(enrolled.vectors)
-    assert np.array_equal(eager.springs[trained], enrolled.springs[trained])
+    eager, inventory = favoured(enrolled, 0.8), enrolled.inventory
+    new = [
+        unit for word in ("yes", "stop") for unit in inventory.units[inventory.words.index(word)]
+    ]
+    assert np.flatnonzero((eager.springs != enrolled.springs).any(1)).tolist() == sorted(new)
     hiss = np.random.default_rng(0).normal(0, 0.05, 20 * RATE_HZ).astype(np.float32)
     assert not matches(eager, [Question(hiss, ASKED, ""), Question(0 * hiss, ASKED, "")])
