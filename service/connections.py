@@ -146,7 +146,7 @@ class WebSocketConnection(Impatient, WebSocketsSansIOProtocol):
             peer.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), wanted[name])
         super().start_keepalive()
 
-    def data_received(self, data: bytes | memoryview) -> None:
+    def data_received(self, data: bytes) -> None:
         self._silent_intervals = 0
         super().data_received(data)
 
