@@ -8,10 +8,11 @@ own clips, and the test's speakers are in neither of the others.
 import argparse
 import random
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from io import StringIO
+from itertools import batched, chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ DIGITS = ("શૂન્ય", "એક", "બે", "ત્રણ", "ચાર", "�
 OTHER_WORDS = """હા ના આભાર નમસ્તે ફરીથી મદદ ખાતું પૈસા બંધ શું ઘર પાણી આજે કાલે સારું નહીં કેમ ફોન નામ બેંક
 હું તમે અને પણ જાઓ આવો રાહ ખોટું સાચું દિવસ રાત કામ વાત ભાઈ ગામ દૂધ હાથ મોટું નવું થોડું"""
 UNTRAINED = ("dog", "house", "wow", "yes", "stop", "happy")
-LENGTH, TEST_STRINGS, CALIBRATION_STRINGS = 6, 200, 150
+LENGTH, TEST_STRINGS = 6, 200
 SNR_DB = 25
 
 
@@ -89,13 +90,19 @@ def unnamed(case: Case) -> Case:
     return Case("The same, unnamed", case.flags, enrolment, calibration, test, case.by_speaker)
 
 
-def strings(folder: Path, case: Case, words: list[Clip], count: int) -> list[Clip]:
-    """Single words, trimmed and joined with short pauses."""
+def strings(folder: Path, case: Case, words: list[Clip], count: int | None = None) -> list[Clip]:
+    """Single words, trimmed and joined with short pauses. Without a `count`, each is used once."""
     rng, made = random.Random(0), []
     pools = grouped(words, lambda clip: case.by_speaker and clip.speaker)
+    runs: Iterable[Sequence[Clip]]
+    if count:
+        runs = (rng.choices(rng.choice(pools), k=LENGTH) for _ in range(count))
+    else:
+        shuffled = (rng.sample(pool, len(pool) // LENGTH * LENGTH) for pool in pools)
+        runs = batched(chain.from_iterable(shuffled), LENGTH, strict=True)
     folder.mkdir()
-    for number in range(count):
-        said, pieces = rng.choices(rng.choice(pools), k=LENGTH), []
+    for number, said in enumerate(runs):
+        pieces = []
         for clip in said:
             word = augment.trim(samples(clip.path), 35, 3)
             pieces += [0.5 * word / abs(word).max(), np.zeros(rng.randint(240, 1200))]
@@ -113,7 +120,8 @@ def warpword(*arguments: object) -> None:
 def steps(case: Case, folder: Path, base: list[object], epochs: int, scratch: int) -> Iterator[Row]:
     folder.mkdir()
     tests = strings(folder / "tests", case, case.test.words, TEST_STRINGS)
-    calls = strings(folder / "calls", case, case.calibration.words, CALIBRATION_STRINGS)
+    # Calibration takes calls to be independent. One bad clip in many would pass for many faults.
+    calls = strings(folder / "calls", case, case.calibration.words)
     strangers = [
         clip for clip in clips("dev") if len(clip.words) == 1 and clip.text not in UNTRAINED
     ]
