@@ -10,6 +10,7 @@ from fastapi import APIRouter, Path, Request, Response
 
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.enrolment.enrol import Example, enroll, without_word
+from warpword.model.enrolment.entries import Entries, is_trained
 from warpword.model.errors import LimitError, WarpwordError
 from warpword.model.store.modelfile import Model
 from warpword.service.backend import Backend
@@ -73,12 +74,18 @@ def _examples(backend: Backend, parts: list[uploads.Part]) -> list[Example]:
     return examples
 
 
+def _recorded_templates(model: Model) -> int:
+    """Only these pile up. A word's spelling gives the same few however often it is added."""
+    templates = (template for word in Entries(model).words for template in word.templates)
+    return sum(not is_trained(template.vectors).all() for template in templates)
+
+
 def _check_growth(model: Model, backend: Backend) -> None:
     """A vocabulary that grows by many requests has the same bound as one made at once."""
     served, most = backend.recognizer.model.inventory, backend.settings.max_vocabulary_words
     if len(set(model.inventory.words) - set(served.words)) > most:
         raise LimitError(f"at most {most} words", "too_large")
-    added = sum(map(len, model.inventory.lengths)) - sum(map(len, served.lengths))
+    added = _recorded_templates(model) - _recorded_templates(backend.recognizer.model)
     if added > (limit := most * MAX_TEMPLATES_PER_WORD):
         problem = f"words were added to this vocabulary over {limit} times; make it anew with PUT"
         raise LimitError(problem, "too_large")
