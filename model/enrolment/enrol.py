@@ -116,7 +116,7 @@ def enroll(
 
     def noted() -> Iterator[Example]:
         for example in examples:
-            digests.add(digest(example.samples))
+            digests.add(digest(example.signal))
             yield example
 
     spelled = [labels.word(text, f"typed word {n}") for n, text in enumerate(typed, 1)]

@@ -31,7 +31,11 @@ def _from_format_1(stored: Stored) -> Stored:
     }
 
 
-MIGRATIONS: tuple[Callable[[Stored], Stored], ...] = (_from_format_1,)
+def _from_format_2(stored: Stored) -> Stored:
+    return stored | {"architecture": stored["architecture"] | {"treble": False}}
+
+
+MIGRATIONS: tuple[Callable[[Stored], Stored], ...] = (_from_format_1, _from_format_2)
 FORMAT_VERSION = len(MIGRATIONS) + 1
 
 

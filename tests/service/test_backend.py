@@ -24,8 +24,8 @@ for options in (
     {"grammar": Grammar(pairs={"40": 1})},
 ):
     recognizer.recognize(clip, **options)
-explain(recognizer, samples := recognizer.samples(clip, Layout()), Options())
-(stream := Stream(recognizer, length=4)).feed(samples)
+explain(recognizer, signal := recognizer.signal(clip), Options())
+(stream := Stream(recognizer, length=4)).feed(signal.samples)
 stream.finish()
 count()
 """

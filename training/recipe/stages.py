@@ -13,7 +13,7 @@ from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.fit import lexicon, pipeline
 from warpword.training.fit.calibration import calibrate
-from warpword.training.fit.inheritance import provenance
+from warpword.training.fit.inheritance import provenance, with_treble
 from warpword.training.fit.trainer import TrainingOptions
 from warpword.training.recipe import excerpts, mixture, synthesis, teacher
 from warpword.training.recipe.phrases import TEENS, TENS
@@ -40,6 +40,7 @@ class Plan:
     aligner: TrainingOptions
     draft: TrainingOptions
     network: TrainingOptions
+    treble: TrainingOptions
 
 
 FULL = Plan(
@@ -50,6 +51,10 @@ FULL = Plan(
     network=TrainingOptions(
         epochs=42, batch_frames=2500, learning_rate=3e-3, weight_decay=0.08, damage=1.5,
         warping=1.6, accents=0.7,
+    ),
+    treble=TrainingOptions(
+        epochs=8, batch_frames=2500, learning_rate=1.2e-3, weight_decay=0.08, damage=1.5,
+        warping=1.6, accents=0.35,
     ),
 )  # fmt: skip
 
@@ -106,8 +111,13 @@ class Recipe:
         """As long again, on voices that are changed much further."""
         self._train("network", self._cut(), self.plan.network, load_model(self._product("draft")))
 
+    def treble(self) -> None:
+        """Briefly again, with the bands above a telephone's."""
+        init = with_treble(load_model(self._product("network")))
+        self._train("treble", self._cut(), self.plan.treble, init)
+
     def calibration(self) -> None:
-        model, store = load_model(self._product("network")), AudioStore()
+        model, store = load_model(self._product("treble")), AudioStore()
         noise, rooms = self.work / "held-out-noise.csv", self.corpus / "rooms.csv"
         channel = Channel(*(pipeline.drawer(read_clips(path), store) for path in (noise, rooms)))
         calibration = calibrate(model, store.check(self._held_out()), store, channel)
@@ -164,5 +174,6 @@ PRODUCTS = {
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",
     "network": "network.warpword",
+    "treble": "treble.warpword",
     "calibration": "digits.warpword",
 }
