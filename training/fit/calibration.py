@@ -52,7 +52,8 @@ def tolerated(accepted_before: int, negatives: int) -> float:
 
 def worth(trials: Sequence[Trial], calibration: Calibration) -> float:
     sure, right = judged(trials, calibration)
-    return np.where(right, 1, -WRONG_MATCH_COST)[sure >= calibration.min_confidence].sum()
+    gains = np.where(right, 1, -WRONG_MATCH_COST) * [trial.weight for trial in trials]
+    return gains[sure >= calibration.min_confidence].sum()
 
 
 def _wanted(trial: Trial) -> list[bool]:

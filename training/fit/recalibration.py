@@ -34,6 +34,7 @@ from warpword.training.fit.trials import MAX_OTHER_WORDS, Question, Trial, stage
 
 DEFAULT_WRONG_MATCHES = 0.01
 FEWEST_NEGATIVES = 30  # of one kind, before the model may grow readier to accept that kind
+NEGATIVES_AN_ANSWER = 0.2  # the most that they count for; people add many more than callers say
 STAGED_ANSWERS_STEP = 6  # one right answer in so many is decoded, and stands for the rest
 STEPS = (1, 0.8, 0.6, 0.4, 0.2)  # of the way from the old calibration to the fitted one
 WARINESS_NATS = (0, 0.2, 0.4, 0.6, 0.9, 1.2, 1.6, 2)
@@ -138,11 +139,16 @@ def _bolder(model: Model, own: list[Trial], staged: Sequence[Question]) -> Itera
 def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Options) -> Model:
     model, grammar = recognizer.model, recognizer.grammar(options)
 
+    answers = sum(bool(outcome.said) for outcome in outcomes)
+    negative = min(1, NEGATIVES_AN_ANSWER * answers / max(1, len(outcomes) - answers))
+
     def question(outcome: Outcome) -> Question:
         is_output = grammar.wording.kind in ("digits", "words")
         said = outcome.said
         value = "" if not said else grammar.value(said) if is_output else said[0]
-        return Question(recognizer.signal(outcome.clip.path), options, value)
+        return Question(
+            recognizer.signal(outcome.clip.path), options, value, 1 if said else negative
+        )
 
     questions, clips = list(map(question, outcomes)), [outcome.clip for outcome in outcomes]
     others = sum(not o.said and 0 < len(o.clip.words) <= MAX_OTHER_WORDS for o in outcomes)

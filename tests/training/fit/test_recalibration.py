@@ -12,7 +12,9 @@ from warpword.model.store.modelfile import load_model
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.evaluation.scores import listen
 from warpword.training.fit import recalibration
+from warpword.training.fit.calibration import worth
 from warpword.training.fit.recalibration import recalibrate
+from warpword.training.fit.trials import tried
 
 OTHER_WORDS = sorted((FIXTURES / "words").glob("*/*"))
 
@@ -116,3 +118,18 @@ def test_a_rate_is_a_small_share(rate, capsys):
     with pytest.raises(SystemExit):
         main(["calibrate", "data", "--out", "m", "--wrong-matches", rate])
     assert "--wrong-matches" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("others", "weight"), [(1, 1), (2, 2), (20, 2)])
+def test_other_speech_counts_for_at_most_a_fifth_of_the_answers(
+    recognizer, pin, tmp_path, monkeypatch, others, weight
+):
+    asked = []
+    monkeypatch.setattr(recalibration, "best_bonus", lambda _, own, __: asked.extend(own) or 0)
+    clips = takes(tmp_path, "p", pin, "4072", 10) + [Clip(p, "stop") for p in OTHER_WORDS[:others]]
+    recalibrate(recognizer, clips, Options(), None)
+    assert sum(question.weight for question in asked if question.value) == 10
+    assert sum(question.weight for question in asked if not question.value) == pytest.approx(weight)
+    heard = tried(recognizer.model, [question._replace(value="") for question in asked[:3]])
+    halved = [trial._replace(weight=0.5) for trial in heard]
+    assert [worth(some, recognizer.model.calibration) for some in (heard, halved)] == [-30, -15]
