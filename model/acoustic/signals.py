@@ -31,6 +31,12 @@ TREBLE_GAIN = 6.0  # so that white noise is about as strong here as in the highe
 _PHASES = np.outer(TREBLE_HZ, 2 * np.pi * np.arange(GLANCE_SAMPLES) / WIDE_HZ)
 _WAVES = (np.stack([np.cos(_PHASES), np.sin(_PHASES)], 1) * np.blackman(GLANCE_SAMPLES)).astype("f")
 _WEIGHTS = (TREBLE_GAIN * np.hanning(GLANCES + 2)[1:-1] ** 2).astype(np.float32)
+# Flat to 3500 Hz, and 60 dB down wherever it would fold into a mel band.
+TAPS, CUT_OFF_HZ = 96, 3870
+_SINC = (
+    np.sinc((np.arange(TAPS) - TAPS // 2) * 2 * CUT_OFF_HZ / WIDE_HZ) * np.kaiser(TAPS + 1, 6)[:-1]
+)
+_LOW_PASS = (_SINC / _SINC.sum()).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +49,7 @@ class Signal:
         """From float32 samples at `RATE_HZ` or at `WIDE_HZ`."""
         if rate == RATE_HZ or not len(samples):
             return cls(samples)
-        # The resampler starts from silence, and would turn a DC offset into a click.
+        # The filter starts from silence, and would turn a DC offset into a click.
         samples = samples - samples[:rate].sum() / min(rate, len(samples))
         narrow = narrowed(samples)
         return cls(narrow, _treble(samples, hop_count(len(narrow)), _WAVES, _WEIGHTS))
@@ -60,7 +66,8 @@ class Signal:
 
 
 def narrowed(wide: np.ndarray) -> np.ndarray:
-    return soxr.resample(wide, WIDE_HZ, RATE_HZ)
+    """Not by soxr, which takes longer to set up than this takes for a word."""
+    return _halved(np.ascontiguousarray(wide, np.float32), _LOW_PASS)
 
 
 def widened(narrow: np.ndarray) -> np.ndarray:
@@ -68,11 +75,25 @@ def widened(narrow: np.ndarray) -> np.ndarray:
 
 
 @partial(compiled, reorders=True)
+def _halved(wide: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    padded = np.zeros(len(wide) + TAPS, np.float32)
+    for i in range(len(wide)):
+        padded[TAPS // 2 + i] = wide[i]
+    narrow = np.empty((len(wide) + 1) // 2, np.float32)
+    for at in range(len(narrow)):
+        total = np.float32(0)
+        for i in range(TAPS):
+            total += padded[np.uint64(2 * at + i)] * taps[i]
+        narrow[at] = total
+    return narrow
+
+
+@partial(compiled, reorders=True)
 def _treble(wide: np.ndarray, hops: int, waves: np.ndarray, weights: np.ndarray) -> np.ndarray:
     energies = np.zeros((len(waves), hops), np.float32)
     powers = np.empty((len(waves), (hops - 1) * GLANCES_A_HOP + GLANCES), np.float32)
     for glance in range(powers.shape[1] if hops else 0):
-        seen = wide[glance * GLANCE_STEP :][:GLANCE_SAMPLES]
+        seen = wide[glance * GLANCE_STEP :]
         for band in range(len(waves)):
             real = imaginary = np.float32(0)
             for i in range(GLANCE_SAMPLES):

@@ -3,7 +3,7 @@ import pytest
 from support import PIN
 
 from warpword.model.acoustic.architecture import hop_count
-from warpword.model.acoustic.signals import TREBLE_HZ, Signal, widened
+from warpword.model.acoustic.signals import TREBLE_HZ, Signal, narrowed, widened
 from warpword.model.audio.load import RATE_HZ, WIDE_HZ, decoded, load_audio, load_wide
 
 
@@ -46,3 +46,9 @@ def test_a_call_that_was_saved_at_a_higher_rate_has_next_to_no_treble():
 def test_only_audio_with_treble_is_decoded_wide(rate, heard):
     samples, found = decoded(np.zeros(rate, np.float32), rate, (RATE_HZ, WIDE_HZ))
     assert len(samples) == found == heard
+
+
+@pytest.mark.parametrize(("hertz", "gain"), [(100, 1), (3400, 1), (4200, 0), (7900, 0)])
+def test_narrowing_keeps_a_call_in_time_and_folds_nothing_into_it(hertz, gain):
+    wide = tone(hertz)
+    np.testing.assert_allclose(narrowed(wide)[50:-50], gain * wide[100:-100:2], atol=2e-3)
