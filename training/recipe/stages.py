@@ -12,8 +12,9 @@ from warpword.training.data.augment import Channel
 from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.fit import lexicon, pipeline
-from warpword.training.fit.calibration import calibrate
+from warpword.training.fit.calibration import calibrate, with_feature_statistics
 from warpword.training.fit.inheritance import provenance, with_treble
+from warpword.training.fit.network import blended
 from warpword.training.fit.trainer import TrainingOptions
 from warpword.training.recipe import excerpts, mixture, synthesis, teacher
 from warpword.training.recipe.phrases import TEENS, TENS
@@ -28,6 +29,7 @@ DATA_NAMES = (
     "Speech Commands", "speechocean762", "ESC-10", "IR-Library",
     "Kokoro", "Piper", "Flite", "eSpeak NG",
 )  # fmt: skip
+BLEND = 0.75
 MAX_VALIDATION_WORDS = 8  # longer clips are sentences, which would outweigh the numbers
 
 
@@ -116,8 +118,15 @@ class Recipe:
         init = with_treble(load_model(self._product("network")))
         self._train("treble", self._cut(), self.plan.treble, init)
 
+    def blend(self) -> None:
+        """The last stage's weights, drawn back towards its start, do better on new voices."""
+        start, end = (load_model(self._product(stage)) for stage in ("network", "treble"))
+        model = replace(blended(with_treble(start), end, BLEND), provenance=end.provenance)
+        speech = [clip for clip in self._cut() if clip.words]
+        save_model(with_feature_statistics(model, speech, AudioStore()), self._product("blend"))
+
     def calibration(self) -> None:
-        model, store = load_model(self._product("treble")), AudioStore()
+        model, store = load_model(self._product("blend")), AudioStore()
         noise, rooms = self.work / "held-out-noise.csv", self.corpus / "rooms.csv"
         channel = Channel(*(pipeline.drawer(read_clips(path), store) for path in (noise, rooms)))
         calibration = calibrate(model, store.check(self._held_out()), store, channel)
@@ -175,5 +184,6 @@ PRODUCTS = {
     "draft": "draft.warpword",
     "network": "network.warpword",
     "treble": "treble.warpword",
+    "blend": "blend.warpword",
     "calibration": "digits.warpword",
 }

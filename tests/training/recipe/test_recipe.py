@@ -71,7 +71,9 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     known = second.weights["project.weight"].shape[1]
     assert model.weights["project.weight"][:, known:].any()
     last = load_model(work / "treble.warpword")
-    np.testing.assert_array_equal(model.weights["output.weight"], last.weights["output.weight"])
+    change = last.weights["output.weight"] - ends[1]
+    assert abs(change).max() > 2e-3
+    np.testing.assert_allclose(model.weights["output.weight"], ends[1] + 0.75 * change, atol=2e-4)
     cuts = excerpts.read_cuts(work / "cuts/all.json")
     assert "double four" in {cut.text for cut in cuts}
     assert any(cut.speaker.startswith("teacher") and "window" in cut.words for cut in cuts)
