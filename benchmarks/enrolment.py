@@ -15,8 +15,7 @@ import numpy as np
 
 from benchmarks.common import DOCS, Row, clips, table, wav
 from warpword import Recognizer
-from warpword.model.acoustic.signals import narrowed
-from warpword.model.audio.load import RATE_HZ, WIDE_HZ, load_audio
+from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.dtw.inventory import ENGLISH_DIGITS
 from warpword.model.enrolment.enrol import Example, Mode, enroll
 from warpword.model.options import Options
@@ -41,7 +40,7 @@ samples = cache(load_audio)
 def enrolled(
     base: Recognizer, examples: Sequence[Clip], mode: Mode = "add", typed: Sequence[str] = ()
 ) -> Recognizer:
-    taught = (Example(clip.text, base.signal(clip.path), clip.path.name) for clip in examples)
+    taught = (Example(clip.text, samples(clip.path), clip.path.name) for clip in examples)
     return Recognizer(enroll(base, taught, mode, typed=typed)[0])
 
 
@@ -54,8 +53,7 @@ def noises(folder: Path) -> list[Clip]:
     """Recorded noises, with digital silence and synthetic white noise, coloured noise and hum."""
     rng, count = np.random.default_rng(0), 3 * RATE_HZ
     made = [rng.standard_normal(count) for _ in range(4)]
-    makers = sounds.coloured_noise, sounds.hum
-    made += [narrowed(make(rng, 3 * WIDE_HZ)) for make in makers for _ in range(8)]
+    made += [make(rng, count) for make in (sounds.coloured_noise, sounds.hum) for _ in range(8)]
     made = [np.zeros(count), *(x / abs(x).max() * 10 ** rng.uniform(-3, 0) for x in made)]
     return clips("test-noise") + [saved(folder / f"noise-{i}.wav", x) for i, x in enumerate(made)]
 

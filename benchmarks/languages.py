@@ -21,8 +21,7 @@ import numpy as np
 from benchmarks.common import DOCS, Row, clips, table
 from benchmarks.enrolment import VOICES, grouped, samples, saved, spoken
 from warpword import Recognizer, cli
-from warpword.model.acoustic.signals import narrowed
-from warpword.model.audio.load import RATE_HZ, load_wide
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.options import Options
 from warpword.training.data import augment
 from warpword.training.data.manifests import Clip, write_manifest
@@ -55,7 +54,7 @@ def gujarati(folder: Path) -> Case:
     voices, rng = random.Random(0).sample(VOICES.split(), 35), np.random.default_rng(0)
 
     def called(clip: Clip) -> Clip:
-        sound = np.pad(narrowed(augment.respeak(rng, load_wide(clip.path))), RATE_HZ // 8)
+        sound = np.pad(augment.respeak(rng, samples(clip.path)), RATE_HZ // 8)
         sound = augment.add_noise(sound, rng.standard_normal(len(sound), np.float32), SNR_DB)
         return saved(clip.path.with_stem(f"call-{clip.path.stem}"), augment.telephone(sound), clip)
 

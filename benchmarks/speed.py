@@ -13,7 +13,6 @@ from benchmarks.common import Row, card_numbers, clips, cpu_ms, glued, median_ms
 from benchmarks.fixtures import FORMS, PIN
 from benchmarks.peers import PocketSphinx, Whisper, prepared
 from warpword import Grammar, Recognizer
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.decoding.explanation import explain
 from warpword.model.enrolment import enrol
@@ -111,9 +110,7 @@ def large_cases() -> Iterator[Row]:
     pairs = rng.integers(len(words), size=(1100, 2))
     examples = [
         enrol.Example(
-            f"w{n}",
-            Signal(np.concatenate([trim(words[i] / words[i].std(), 30, 3) for i in pair])),
-            "",
+            f"w{n}", np.concatenate([trim(words[i] / words[i].std(), 30, 3) for i in pair]), ""
         )
         for n, pair in enumerate(pairs)
     ]
@@ -129,9 +126,9 @@ def large_cases() -> Iterator[Row]:
     work = partial(Recognizer(made[0]).recognize, rate=RATE_HZ, grammar="word")
     yield [
         "Recognise one of the 1,000",
-        f"{median_ms(work, (e.signal.samples for e in examples[:50])):.1f}",
+        f"{median_ms(work, (e.samples for e in examples[:50])):.1f}",
     ]
     speech = np.concatenate([load_audio(clip.path) for clip in clips("test-strings")])
     for seconds in (3, 60):
-        arguments = recognizer, Signal(speech[: seconds * RATE_HZ]), Options()
+        arguments = recognizer, speech[: seconds * RATE_HZ], Options()
         yield [f"Explain {seconds} s of digits", f"{cpu_ms(partial(explain, *arguments), 3):.1f}"]

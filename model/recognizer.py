@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.keypad import Key
-from warpword.model.audio.load import DEFAULT_LIMITS, RATE_HZ, Limits, Source, decoded
+from warpword.model.audio.load import DEFAULT_LIMITS, RATE_HZ, Limits, Source, load_audio
 from warpword.model.decoding import alignment, attempts
 from warpword.model.decoding.damage.checks import Hearing
 from warpword.model.decoding.decoder import Asked, Decoder
@@ -26,7 +25,6 @@ from warpword.model.result import Result, Word
 from warpword.model.store.modelfile import Model, load_model
 
 MAX_ATTEMPTS = 5
-PLAIN = Layout()
 
 Audio = Source | tuple[np.ndarray, int]
 
@@ -70,18 +68,18 @@ class Recognizer:
         if not isinstance(attempts, list | tuple) or not attempts:
             raise WarpwordError("give the attempts as a list of clips", "invalid_request")
         check_attempts(len(attempts))
-        return self.recognize_signals([self.signal(one, chosen) for one in attempts], chosen)
+        return self.recognize_samples([self.samples(one, chosen) for one in attempts], chosen)
 
     def align(self, audio: Audio, text: str, rate: int | None = None, **layout: Any) -> list[Word]:
         """When each word of a known transcript was said. `layout` is as for `recognize`."""
         words = alignment.transcript_words(self.decoder, text)
-        signal = self.signal(audio, Layout.of(rate=rate, **layout))
+        samples = self.samples(audio, Layout.of(rate=rate, **layout))
         if (digits := ungrouped(text)) and self.default_grammar == "digits":
             # A numeral may have been said in any way: 23 as "two three" or as "twenty three".
             options = Options(values=(digits,))
-            if (result := self.result(self.decode(signal, options), options)).words:
+            if (result := self.result(self.decode(samples, options), options)).words:
                 return result.words
-        return alignment.align(self.decoder, signal, words)
+        return alignment.align(self.decoder, samples, words)
 
     def grammar_names(self) -> list[str]:
         """The built-in grammars that this model can hear, then the named ones."""
@@ -91,18 +89,16 @@ class Recognizer:
 
     # The steps of a recognition, for the service, streams and training.
 
-    def signal(self, audio: Audio, layout: Layout = PLAIN, limits: Limits | None = None) -> Signal:
+    def samples(self, audio: Audio, layout: Layout, limits: Limits | None = None) -> np.ndarray:
         source, rate = audio if isinstance(audio, tuple) else (audio, layout.rate)
-        samples, rate = decoded(
+        return load_audio(
             source,
             rate,
-            self.model.architecture.rates,
             encoding=layout.encoding,
             channels=layout.channels,
             channel=layout.channel,
             limits=limits or self.limits,
         )
-        return Signal.of(samples, rate)
 
     def grammar(self, options: Options) -> Grammar:
         """The grammar that the options ask for, once it is known that this model can hear it."""
@@ -122,16 +118,21 @@ class Recognizer:
         given = options.min_confidence
         return self.model.calibration.min_confidence if given is None else given
 
-    def decode(self, signal: Signal, options: Options, pressed: Sequence[Key] = ()) -> Decoding:
-        """`pressed` are keys that a platform reported, which count with `keypad` as tones do."""
-        grammar, duration, keys = self.grammar(options), len(signal) / RATE_HZ, list[Key]()
+    def decode(
+        self, samples: np.ndarray, options: Options, pressed: Sequence[Key] = ()
+    ) -> Decoding:
+        """Decode what `load_audio` returned.
+
+        `pressed` are keys that a platform reported, which count with `keypad` as tones do.
+        """
+        grammar, duration, keys = self.grammar(options), len(samples) / RATE_HZ, list[Key]()
         if options.keypad:
-            signal, keys = separated(signal, pressed)
+            samples, keys = separated(samples, pressed)
         denied = {
             form for value in options.exclude for form in (ungrouped(value), value.casefold())
         }
         asked = Asked(grammar, duration, options.spot, denied, keys, not self.threshold(options))
-        return Hearing(signal, self.decoder, asked).checked()
+        return Hearing(samples, self.decoder, asked).checked()
 
     def result(self, decoding: Decoding, options: Options) -> Result:
         result = result_of(decoding, self.threshold(options))
@@ -142,9 +143,9 @@ class Recognizer:
             result.energies = {w: round(e, 2) if isfinite(e) else None for w, e in costs.items()}
         return result
 
-    def recognize_signals(self, signals: Sequence[Signal], options: Options) -> Result:
-        """Recognise one or more attempts."""
-        decodings = [self.decode(signal, options) for signal in signals]
+    def recognize_samples(self, clips: Sequence[np.ndarray], options: Options) -> Result:
+        """Recognise one or more attempts, each as `load_audio` returned it."""
+        decodings = [self.decode(samples, options) for samples in clips]
         return self.result(attempts.together(decodings), options)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpword.model.audio.load import WIDE_HZ
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.language.grammar_files import load_grammars
 from warpword.model.recognizer import Recognizer
 from warpword.service.capacity import Capacity
@@ -17,7 +17,7 @@ def load_recognizer(settings: Settings) -> Recognizer:
     recognizer = Recognizer.load(
         settings.model, dtw=settings.dtw, grammars=grammars, limits=settings.limits
     )
-    recognizer.recognize(np.zeros(WIDE_HZ // 2, np.float32), WIDE_HZ, grammar="word")
+    recognizer.recognize(np.zeros(RATE_HZ // 2, np.float32), RATE_HZ, grammar="word")
     return recognizer
 
 

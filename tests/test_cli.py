@@ -55,14 +55,14 @@ def test_imports_run_one_way():
 
 
 def test_an_unexpected_error_spoils_only_its_own_file(monkeypatch, capsys):
-    real = Recognizer.recognize_signals
+    real = Recognizer.recognize_samples
 
     def fragile(self, clips, options):
         if len(clips[0]) > 12_000:
             raise ZeroDivisionError("4072")
         return real(self, clips, options)
 
-    monkeypatch.setattr(Recognizer, "recognize_signals", fragile)
+    monkeypatch.setattr(Recognizer, "recognize_samples", fragile)
     assert main(["recognize", str(PIN), str(SEVEN)]) == 1
     output, errors = capsys.readouterr()
     assert "\t7\t" in output and "ZeroDivisionError" in errors and "4072" not in errors

@@ -74,8 +74,8 @@ def recognize(
         if fault:
             return name, fault
         try:
-            signal = recognizer.signal(source(name, recognizer), asked)
-            return name, recognizer.recognize_signals([signal], asked)
+            samples = recognizer.samples(source(name, recognizer), asked)
+            return name, recognizer.recognize_samples([samples], asked)
         except WarpwordError as error:
             return name, error
         except Exception as error:  # its message may quote the audio, and other files are waiting

@@ -61,8 +61,8 @@ def explain(options: Namespace) -> None:
     from warpword.training.evaluation import picture
 
     recognizer, asked = _recognizer(options), _asked(options, ClipOptions)
-    signal = recognizer.signal(batch.source(options.file, recognizer), asked)
-    found = explanation.explain(recognizer, signal, asked)
+    samples = recognizer.samples(batch.source(options.file, recognizer), asked)
+    found = explanation.explain(recognizer, samples, asked)
     picture.draw(found, options.out)
     print(f"wrote {options.out}")
 
@@ -185,23 +185,25 @@ def calibrate(options: Namespace) -> None:
 
 
 def enroll(options: Namespace) -> None:
+    from warpword.model.audio.load import load_audio
     from warpword.model.enrolment import enrol
     from warpword.model.store.modelfile import save_model
     from warpword.training.data.manifests import read_clips
 
     def example(clip: Clip) -> enrol.Example:
         try:
-            return enrol.Example(clip.text, base.signal(clip.path), str(clip.path))
+            return enrol.Example(clip.text, load_audio(clip.path), str(clip.path))
         except WarpwordError as error:
             raise DataError(f"{clip.path}: {error}") from None
 
     if not (options.data or options.words):
         raise DataError("give recordings as DATA, or typed words with --words")
     clips = read_clips(options.data) if options.data else []
-    base = _recognizer(options)
     examples = (example(clip) for clip in clips if clip.text)
     mode: enrol.Mode = options.mode or "add"
-    model, warnings = enrol.enroll(base, examples, mode, options.digits, typed=options.words)
+    model, warnings = enrol.enroll(
+        _recognizer(options), examples, mode, options.digits, typed=options.words
+    )
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
     save_model(model, options.out)

@@ -7,31 +7,26 @@ from functools import partial
 import numpy as np
 
 from benchmarks.accuracy.material import Material, audio
-from benchmarks.accuracy.tally import Alter, brief, clean, outcomes
+from benchmarks.accuracy.tally import Alter, brief, outcomes
 from benchmarks.common import Row
 from benchmarks.peers import Whisper, prepared
 from warpword import Recognizer
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import RATE_HZ
 from warpword.training.data import augment
 from warpword.training.data.manifests import Clip
 from warpword.training.evaluation.scores import Outcome, summarise
 
-LINES: dict[str, Alter] = {
-    "Clean": clean,
-    "Telephone": lambda signal: Signal(augment.telephone(signal.samples)),
-}
+LINES: dict[str, Alter] = {"Clean": np.asarray, "Telephone": augment.telephone}
 NOISES_DB = (20, 10, 0)
 CONDITIONS = (*LINES, *(f"{snr_db} dB" for snr_db in NOISES_DB))
 WHISPER_CLIPS = 100
 
 
-def noisy(noises: list[Clip], snr_db: float, signal: Signal) -> Signal:
-    """At 8 kHz, with the same noise for a clip in every run. The ratio is of whole-clip powers."""
-    samples = signal.samples
+def noisy(noises: list[Clip], snr_db: float, samples: np.ndarray) -> np.ndarray:
+    """The same noise for the same clip in every run; the ratio is of whole-clip powers."""
     rng = np.random.default_rng(zlib.crc32(samples.tobytes()))
     noise = augment.excerpt(rng, audio(noises[rng.integers(len(noises))]), len(samples))
-    return Signal(augment.add_noise(samples, noise, snr_db))
+    return augment.add_noise(samples, noise, snr_db)
 
 
 def _heard(recognizer: Recognizer, clips: list[Clip], alter: Alter) -> list[Outcome]:
@@ -56,6 +51,6 @@ def beside_whisper(recognizer: Recognizer, sets: Material) -> Iterator[Row]:
         ours = _heard(recognizer, clips[:: max(1, round(len(clips) / WHISPER_CLIPS))], alter)
         theirs = []
         for one in ours:
-            digits = whisper(prepared(alter(Signal(audio(one.clip))).samples, RATE_HZ))
+            digits = whisper(prepared(alter(audio(one.clip)), RATE_HZ))
             theirs.append(one._replace(heard=tuple(digits[: 1 if name in sets.digits else None])))
         yield [name, len(ours), _errors(ours), _errors(theirs)]

@@ -10,7 +10,6 @@ from benchmarks.accuracy.material import Material, Take
 from benchmarks.accuracy.tally import Trial, trial
 from benchmarks.common import Row
 from warpword import Grammar, Recognizer
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import RATE_HZ
 from warpword.model.dtw.inventory import ENGLISH_DIGITS
 from warpword.model.options import Options
@@ -69,7 +68,7 @@ def rows(recognizer: Recognizer, sets: Material) -> Iterator[Row]:
     for index, caller in enumerate(callers(takes, CARDS * sets.scale)):
         samples = caller.say(number := caller.card())
         for name, options in asked.items():
-            result = recognizer.recognize_signals([Signal(samples)], options)
+            result = recognizer.recognize_samples([samples], options)
             tried[name].append(trial(result, number))
         if index < REPEATED_CARDS * sets.scale:
             attempts = [samples, caller.say(number)]

@@ -1,19 +1,18 @@
 """Hear clips, and count what came of them as cells of a table."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from benchmarks.accuracy.material import audio
 from warpword import Recognizer, Result
-from warpword.model.acoustic.signals import Signal
 from warpword.model.options import Options
 from warpword.training.data.manifests import Clip
 from warpword.training.evaluation.report import percent
 from warpword.training.evaluation.scores import Outcome, outcome, rate
 
-Alter = Callable[[Signal], Signal]
-
-_signal = cache(Recognizer.signal)
+Alter = Callable[[np.ndarray], np.ndarray]
 
 
 class Trial(NamedTuple):
@@ -21,17 +20,11 @@ class Trial(NamedTuple):
     is_match: bool
 
 
-def clean(signal: Signal) -> Signal:
-    return signal
-
-
 def outcomes(
-    recognizer: Recognizer, clips: Sequence[Clip], alter: Alter = clean, **options: Any
+    recognizer: Recognizer, clips: Sequence[Clip], alter: Alter = np.asarray, **options: Any
 ) -> list[Outcome]:
     chosen = Options.of(**options)
-    return [
-        outcome(recognizer, clip, alter(_signal(recognizer, clip.path)), chosen) for clip in clips
-    ]
+    return [outcome(recognizer, clip, alter(audio(clip)), chosen) for clip in clips]
 
 
 def trials(recognizer: Recognizer, heard: Iterable[Outcome]) -> list[Trial]:

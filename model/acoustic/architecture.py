@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from warpword.model.audio.load import RATE_HZ, WIDE_HZ
+from warpword.model.audio.load import RATE_HZ
 
 BAND_HZ = (80.0, 3800.0)  # clear of mains hum and of where resamplers differ
 WINDOW_SAMPLES = 200
@@ -11,7 +11,6 @@ STRIDE = 2  # filterbank frames to a feature frame
 FRAME_SAMPLES = HOP_SAMPLES * STRIDE
 FRAME_SECONDS = FRAME_SAMPLES / RATE_HZ
 STEM_CONTEXT_FRAMES = 2
-TREBLE_BANDS = 8
 
 
 @dataclass(frozen=True)
@@ -36,17 +35,6 @@ class Architecture:
     scale: float = 16.0  # the distance between a frame and a template position at right angles
     hidden: tuple[int, ...] = ()  # each layer's channels, where pruning left fewer than `width`
     front_end: FrontEnd = FrontEnd()
-    treble: bool = False  # whether it also hears what lies above a telephone's band
-
-    @property
-    def inputs(self) -> int:
-        """The mel bands, and then any bands of treble."""
-        return self.bands + TREBLE_BANDS * self.treble
-
-    @property
-    def rates(self) -> tuple[int, ...]:
-        """Those at which it hears audio."""
-        return (RATE_HZ, WIDE_HZ) if self.treble else (RATE_HZ,)
 
     @property
     def channels(self) -> tuple[int, ...]:
@@ -58,11 +46,6 @@ class Architecture:
         reach = sum(self.dilations) + STEM_CONTEXT_FRAMES
         past, future = self.front_end.past_hops, self.front_end.future_hops
         return reach + past // STRIDE, reach + future // STRIDE + 2
-
-
-def hop_count(samples: int) -> int:
-    """How many filterbank frames a clip gives."""
-    return max(0, (samples - WINDOW_SAMPLES) // HOP_SAMPLES + 1)
 
 
 def frame_count(samples: int) -> int:

@@ -38,15 +38,13 @@ class Filterbank(nn.Module):
         self.register_buffer("fourier", fourier[:, None], persistent=False)
         self.register_buffer("mel", torch.cat([mel, mel], 1), persistent=False)
 
-    def forward(self, samples: Tensor, treble: Tensor | None = None) -> Tensor:
-        """(samples,) to (bands, hops), roughly from -2 to 2. See `encoder.feed` for the inputs."""
+    def forward(self, samples: Tensor) -> Tensor:
+        """(samples,) to (bands, hops), roughly from -2 to 2."""
         spectrum = functional.conv1d(samples[None, None], self.fourier, stride=HOP_SAMPLES)[0]
         energy = self.mel @ (spectrum * spectrum)
         past, future = self.front_end.past_hops, self.front_end.future_hops
         padded = functional.pad(energy.mean(0)[None, None, None], (past, future))
         # In two dimensions, because exporting max_pool1d fixes the clip's length.
         level = functional.max_pool2d(padded, (1, past + future + 1), 1)[0, 0]
-        if treble is not None:  # left out of the level, so that it changes no other band
-            energy = torch.cat([energy, treble])
         floor = 10 ** (-self.front_end.range_db / 10)
         return torch.log(energy / level.clamp(min=QUIETEST_LEVEL) + floor) / 3 + 2

@@ -45,7 +45,7 @@ class TDNN(nn.Module):
         # Sharing weights across frequency, as the layers do across time, helps with new voices.
         self.stem = nn.Conv2d(1, channels // 2, 5, (STRIDE, 2), 2)
         self.stem_mix = nn.Conv2d(channels // 2, channels, 3, (1, 2), 1)
-        self.project = nn.Linear(channels * architecture.inputs // 4, width)
+        self.project = nn.Linear(channels * architecture.bands // 4, width)
         shapes = zip(architecture.dilations, architecture.channels, strict=True)
         self.layers = nn.ModuleList(Layer(width, *shape) for shape in shapes)
         self.norm = nn.LayerNorm(width)

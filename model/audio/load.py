@@ -1,8 +1,7 @@
-"""The one decoder: a path, bytes or an array becomes mono float samples at a model's rate."""
+"""The one decoder: a path, bytes or an array becomes mono float samples at the model's rate."""
 
 import os
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import soxr
@@ -12,39 +11,24 @@ from warpword.model.audio.decoding import Block, Encoding, as_floats, file_block
 from warpword.model.audio.limits import DEFAULT_LIMITS, Limits
 from warpword.model.errors import AudioError
 
-__all__ = [
-    "DEFAULT_LIMITS", "RATE_HZ", "WIDE_HZ", "Encoding", "Limits", "Source",
-    "as_floats", "decoded", "load_audio", "load_wide",
-]  # fmt: skip
+__all__ = ["DEFAULT_LIMITS", "RATE_HZ", "Encoding", "Limits", "Source", "as_floats", "load_audio"]
 
 RATE_HZ = 8000
-WIDE_HZ = 16000
 LOUDEST_SAMPLE = 2.0**31  # floats are sometimes saved on an integer scale
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | np.ndarray
 
 
-def load_audio(source: Source, rate: int | None = None, **layout: Any) -> np.ndarray:
-    """The samples at `RATE_HZ`. The options are those of `decoded`."""
-    return decoded(source, rate, [RATE_HZ], **layout)[0]
-
-
-def load_wide(source: Source, rate: int | None = None, **layout: Any) -> np.ndarray:
-    """The samples at `WIDE_HZ`."""
-    return decoded(source, rate, [WIDE_HZ], **layout)[0]
-
-
-def decoded(
+def load_audio(
     source: Source,
-    rate: int | None,
-    rates: Sequence[int],
+    rate: int | None = None,
     *,
     encoding: Encoding | None = None,
     channels: int = 1,
     channel: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
-) -> tuple[np.ndarray, int]:
-    """Decode, mix down, and resample to the first of `rates` that loses nothing, or to the last.
+) -> np.ndarray:
+    """Decode, mix down and resample to `RATE_HZ`.
 
     `rate` describes an array; with `encoding` and `channels` it describes headerless bytes.
     `channel` picks one channel, counted from 0, in place of the mix.
@@ -52,7 +36,7 @@ def decoded(
     if isinstance(source, np.ndarray):
         if rate is None:
             raise AudioError("an array needs its sample rate")
-        return _gather([(as_floats(source), rate)], rates, channel, limits)
+        return _gather([(as_floats(source), rate)], channel, limits)
     if isinstance(source, str | os.PathLike):
         try:
             with open(source, "rb") as file:
@@ -67,20 +51,15 @@ def decoded(
     if not data:
         raise AudioError("the audio is empty: no bytes were given", "empty_audio")
     if encoding:
-        blocks = headerless_blocks(data, encoding, rate, channels, limits)
-        return _gather(blocks, rates, channel, limits)
-    return _gather(file_blocks(data, limits), rates, channel, limits)
+        return _gather(headerless_blocks(data, encoding, rate, channels, limits), channel, limits)
+    return _gather(file_blocks(data, limits), channel, limits)
 
 
-def _gather(
-    blocks: Iterable[Block], rates: Sequence[int], channel: int | None, limits: Limits
-) -> tuple[np.ndarray, int]:
+def _gather(blocks: Iterable[Block], channel: int | None, limits: Limits) -> np.ndarray:
     """Resample as blocks arrive, counting samples, because headers lie."""
     parts: list[np.ndarray] = []
-    frames, last_rate, resampler, to_hz = 0, 0, None, rates[0]
+    frames, last_rate, resampler = 0, 0, None
     for block, rate in blocks:
-        if not last_rate and rate > to_hz:
-            to_hz = rates[-1]
         if rate != last_rate:  # an MP3 stream may change its rate part-way
             if resampler:
                 parts.append(resampler.resample_chunk(parts[0][:0], last=True))
@@ -97,16 +76,16 @@ def _gather(
             block = np.column_stack([declipped(one, rate, peak) for one in block.T])
         if parts and block.shape[1] != parts[0].shape[1]:
             raise AudioError("the number of channels changes part-way, as when files are joined")
-        if rate != to_hz and len(block):
+        if rate != RATE_HZ and len(block):
             if resampler is None:
-                resampler = soxr.ResampleStream(rate, to_hz, block.shape[1])
+                resampler = soxr.ResampleStream(rate, RATE_HZ, block.shape[1])
                 # The filter starts from silence, and would turn a DC offset into a click.
                 offset = block[:rate].sum(0) / min(rate, len(block))
             block = resampler.resample_chunk(np.ascontiguousarray(block - offset))
         parts.append(block)
     if resampler:
         parts.append(resampler.resample_chunk(parts[0][:0], last=True))
-    return _mix(np.concatenate(parts)) if frames else np.zeros(0, np.float32), to_hz
+    return _mix(np.concatenate(parts)) if frames else np.zeros(0, np.float32)
 
 
 def _mix(samples: np.ndarray) -> np.ndarray:

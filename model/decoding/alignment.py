@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from warpword.model.acoustic.signals import Signal
+import numpy as np
+
 from warpword.model.decoding import confidence
 from warpword.model.decoding.damage.checks import Hearing
 from warpword.model.decoding.decoder import Asked, Decoder
@@ -29,9 +30,9 @@ def transcript_words(decoder: Decoder, text: str) -> tuple[str, ...]:
     return words
 
 
-def align(decoder: Decoder, signal: Signal, words: tuple[str, ...]) -> list[Word]:
+def align(decoder: Decoder, samples: np.ndarray, words: tuple[str, ...]) -> list[Word]:
     grammar = Grammar("words", choices=sorted(set(words)))
-    decoding = Hearing(signal, decoder, Asked(grammar)).decoding
+    decoding = Hearing(samples, decoder, Asked(grammar)).decoding
     distances = decoding.distances
     listener, lexicon = decoding.listener, decoding.listener.lexicon
     symbols = [lexicon.symbol(key) or 0 for word in words for key in lexicon.listen_for(word)]

@@ -8,7 +8,6 @@ import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SECONDS, frame_count, samples_of
 from warpword.model.acoustic.encoder import Encoder
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.keypad import Key
 from warpword.model.decoding import confidence
 from warpword.model.decoding.calibration import Calibration
@@ -68,14 +67,14 @@ class Decoder:
         model = with_key_templates(self.model) if keypad else self.model
         return Listener(model, self.backend, language(model.inventory, wording), spot)
 
-    def distances(self, signal: Signal, sounding: slice = WHOLE) -> np.ndarray:
+    def distances(self, samples: np.ndarray, sounding: slice = WHOLE) -> np.ndarray:
         """(frames, units). Frames outside `sounding` are background, and cost nothing."""
         if sounding == WHOLE:
-            return self.encoder(signal, "distances")
+            return self.encoder(samples, "distances")
         first, end = sounding.start, sounding.stop
-        table = np.empty((frame_count(len(signal)), len(self.background)), np.float32)
+        table = np.empty((frame_count(len(samples)), len(self.background)), np.float32)
         table[:first] = table[end:] = self.background
-        table[sounding] = self.encoder(signal[samples_of(sounding)], "distances")
+        table[sounding] = self.encoder(samples[samples_of(sounding)], "distances")
         return table
 
     def unconstrained(self, distances: np.ndarray) -> list[Hypothesis]:

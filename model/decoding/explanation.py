@@ -7,7 +7,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, Field
 
 from warpword.model.acoustic.architecture import FRAME_SECONDS, STRIDE, frame_count
-from warpword.model.acoustic.signals import Signal
 from warpword.model.decoding.decoding import Decoding
 from warpword.model.decoding.levels import frame_levels
 from warpword.model.decoding.listener import Listener
@@ -84,25 +83,23 @@ def _span(decoding: Decoding, word: Segment) -> Span:
     )
 
 
-def _spectrogram(recognizer: Recognizer, signal: Signal) -> list[list[int]]:
+def _spectrogram(recognizer: Recognizer, samples: np.ndarray) -> list[list[int]]:
     """The filterbank takes the level out, so a pause would look like speech. This puts it back."""
-    if not len(bands := recognizer.decoder.encoder(signal, "bands")):
+    if not len(bands := recognizer.decoder.encoder(samples, "bands")):
         return []
     front_end = recognizer.model.architecture.front_end
     past, future = front_end.past_hops // STRIDE, front_end.future_hops // STRIDE
-    levels = np.pad(frame_levels(signal.samples)[: len(bands)], (past, future), "edge")
+    levels = np.pad(frame_levels(samples)[: len(bands)], (past, future), "edge")
     nearby = sliding_window_view(levels, past + future + 1).max(1, keepdims=True)
-    bands = bands[:, : recognizer.model.architecture.bands] + BAND_STEP_A_DB * (
-        nearby - nearby.max()
-    )
+    bands = bands + BAND_STEP_A_DB * (nearby - nearby.max())
     return np.interp(bands, BAND_RANGE, (0, 255)).astype(int).tolist()
 
 
-def explain(recognizer: Recognizer, signal: Signal, options: Options) -> Explanation:
-    if frame_count(len(signal)) > MAX_FRAMES:
+def explain(recognizer: Recognizer, samples: np.ndarray, options: Options) -> Explanation:
+    if frame_count(len(samples)) > MAX_FRAMES:
         seconds = MAX_FRAMES * FRAME_SECONDS
         raise LimitError(f"only clips of up to {seconds:g} s can be explained", "too_long")
-    decoding = recognizer.decode(signal, options)
+    decoding = recognizer.decode(samples, options)
     result = recognizer.result(decoding, options)
     # A refusal shows the best answer only if that is what was heard, and silence shows nothing.
     shown = decoding.heard
@@ -112,6 +109,6 @@ def explain(recognizer: Recognizer, signal: Signal, options: Options) -> Explana
     return Explanation(
         result=result,
         frame_seconds=FRAME_SECONDS,
-        spectrogram=_spectrogram(recognizer, signal),
+        spectrogram=_spectrogram(recognizer, samples),
         spans=[_span(decoding, s) for s in segments if decoding.listener.terms[s.label].is_word],
     )

@@ -11,7 +11,6 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SAMPLES
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.keypad import TAIL_SAMPLES, Key, find_keys, without_keys
 from warpword.model.language.lexicon import KEY_SOUNDS
 from warpword.model.store.modelfile import Model
@@ -35,20 +34,20 @@ def with_key_templates(model: Model) -> Model:
     )
 
 
-def separated(signal: Signal, pressed: Sequence[Key]) -> tuple[Signal, list[Key]]:
+def separated(samples: np.ndarray, pressed: Sequence[Key]) -> tuple[np.ndarray, list[Key]]:
     """The audio without its tones, and all keys in order, both up to the first "#".
 
     A platform may report a key whose tone is in the audio too; that is one key.
     """
-    tones = find_keys(signal.samples)
+    tones = find_keys(samples)
     unheard = list(pressed)
     for tone in tones:
         if same := next((key for key in unheard if _is_reported(tone, key)), None):
             unheard.remove(same)
     keys = sorted([*tones, *unheard], key=lambda key: key.start)
     entry = list(takewhile(lambda key: key.symbol != END_KEY, keys))
-    end = keys[len(entry)].start if len(entry) < len(keys) else len(signal)
-    return (Signal(without_keys(signal.samples, tones)) if tones else signal)[0:end], entry
+    end = keys[len(entry)].start if len(entry) < len(keys) else len(samples)
+    return (without_keys(samples, tones) if tones else samples)[:end], entry
 
 
 def _is_reported(tone: Key, key: Key) -> bool:

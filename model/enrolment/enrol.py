@@ -116,7 +116,7 @@ def enroll(
 
     def noted() -> Iterator[Example]:
         for example in examples:
-            digests.add(digest(example.signal))
+            digests.add(digest(example.samples))
             yield example
 
     spelled = [labels.word(text, f"typed word {n}") for n, text in enumerate(typed, 1)]

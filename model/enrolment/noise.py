@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from warpword.model.acoustic.signals import Signal
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.enrolment.entries import STAY, Template
 from warpword.model.recognizer import Recognizer
 
@@ -21,12 +21,12 @@ HUMS_HZ = (50, 60, 120, 400)
 LEVELS = (0.1, 0.0001)
 
 
-def _steady_noises(rate: int) -> Iterator[np.ndarray]:
+def _steady_noises() -> Iterator[np.ndarray]:
     """A second each of digital silence, and of coloured noises and hums both loud and faint."""
-    rng, hertz = np.random.default_rng(0), np.arange(rate // 2 + 1)
+    rng, hertz = np.random.default_rng(0), np.arange(RATE_HZ // 2 + 1)
     spectra = [(hertz + 30.0) ** slope for slope in SLOPES]
     spectra += [(hertz % pitch == 0) / (hertz + 30.0) for pitch in HUMS_HZ]
-    yield np.zeros(rate, np.float32)
+    yield np.zeros(RATE_HZ, np.float32)
     for spectrum in spectra:
         noise = np.fft.irfft(spectrum * np.exp(2j * np.pi * rng.random(len(hertz))))
         for level in LEVELS:
@@ -36,9 +36,8 @@ def _steady_noises(rate: int) -> Iterator[np.ndarray]:
 class NoiseGuard:
     def __init__(self, base: Recognizer) -> None:
         model, heard = base.model, []
-        rates = model.architecture.rates
-        for signal in (Signal.of(noise, rate) for rate in rates for noise in _steady_noises(rate)):
-            features = base.decoder.encoder(signal, "features")
+        for noise in _steady_noises():
+            features = base.decoder.encoder(noise, "features")
             # The network hears a clip's ends differently, and most of a long noise is middle.
             heard.append(features[len(features) // 3 : -len(features) // 3].mean(0))
         self.noises = model.architecture.scale * np.array(heard)

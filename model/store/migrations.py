@@ -31,11 +31,7 @@ def _from_format_1(stored: Stored) -> Stored:
     }
 
 
-def _from_format_2(stored: Stored) -> Stored:
-    return stored | {"architecture": stored["architecture"] | {"treble": False}}
-
-
-MIGRATIONS: tuple[Callable[[Stored], Stored], ...] = (_from_format_1, _from_format_2)
+MIGRATIONS: tuple[Callable[[Stored], Stored], ...] = (_from_format_1,)
 FORMAT_VERSION = len(MIGRATIONS) + 1
 
 

@@ -52,7 +52,7 @@ class Description(BaseModel):
 class Model:
     architecture: Architecture
     inventory: Inventory
-    network: bytes  # ONNX: a signal and vectors to distances, features and bands
+    network: bytes  # ONNX: samples and vectors to distances, features and bands
     weights: dict[str, np.ndarray]  # the same network's named weights, for further training
     vectors: np.ndarray  # (units, dimension), of unit length unless enrolled
     springs: np.ndarray  # (units, moves)

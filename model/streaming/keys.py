@@ -35,7 +35,7 @@ class Keys:
         offset = first * FRAME_SAMPLES
         found = [
             Key(key.symbol, offset + key.start, offset + key.end)
-            for key in find_keys(self.tape.signal(first, now).samples)
+            for key in find_keys(self.tape.samples(first, now))
         ]
         for key in found:
             if self.tones and key.start < (last := self.tones[-1]).end:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.keypad import Key
 from warpword.model.options import Options
 from warpword.model.recognizer import Recognizer
@@ -22,9 +21,9 @@ class Question:
         self.grammar = recognizer.grammar(options)
         self.listener = recognizer.decoder.listener(self.grammar.wording, options.spot)
 
-    def answer(self, signal: Signal, pressed: Sequence[Key]) -> tuple[Result, Progress]:
+    def answer(self, samples: np.ndarray, pressed: Sequence[Key]) -> tuple[Result, Progress]:
         """The result of the whole clip, and how far its words have come in the grammar."""
-        decoding = self.recognizer.decode(signal, self.options, pressed=pressed)
+        decoding = self.recognizer.decode(samples, self.options, pressed=pressed)
         result = self.recognizer.result(decoding, self.options)
         # With rejection off, a grammar forces a full-length answer on half a number.
         is_sure = result.status == "match" and result.confidence >= FORCED_CONFIDENCE
@@ -40,7 +39,7 @@ class Question:
 
     def no_speech(self, duration: float) -> Result:
         options = self.options.model_copy(update={"min_confidence": 1})
-        nothing = self.recognizer.recognize_signals([Signal(np.zeros(0, np.float32))], options)
+        nothing = self.recognizer.recognize_samples([np.zeros(0, np.float32)], options)
         return nothing.model_copy(update={"duration": round(duration, 3)})
 
     def refusal(self, duration: float, reason: Reason) -> Result:

@@ -1,12 +1,9 @@
 """The audio of the utterance in hand."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SECONDS
-from warpword.model.acoustic.signals import Signal
-from warpword.model.audio.load import RATE_HZ, Limits, decoded
+from warpword.model.audio.load import RATE_HZ, Limits, load_audio
 
 SAMPLE_BYTES = 4
 
@@ -48,12 +45,10 @@ class Tape:
         """The time up to a frame. Here and below, None is the end of what is held."""
         return self._sample(end) / self.rate
 
-    def signal(self, first: int, end: int | None, rates: Sequence[int] = (RATE_HZ,)) -> Signal:
-        """As a model hears it that takes these `rates`."""
+    def samples(self, first: int, end: int | None) -> np.ndarray:
+        """At the model's rate."""
         held = self._slice(first, end)
-        if self.rate == RATE_HZ:
-            return Signal(held)
-        return Signal.of(*decoded(held, self.rate, rates, limits=self.limits))
+        return held if self.rate == RATE_HZ else load_audio(held, self.rate, limits=self.limits)
 
     def powers(self, first: int, end: int) -> list[float]:
         """Each frame's mean square, less any DC offset."""

@@ -100,8 +100,7 @@ class Tracker:
         kept = [] if self._distances is None else [self._distances[:-EDGE_FRAMES]]
         new = self._resume + sum(map(len, kept))
         context = min(new, EDGE_FRAMES if kept else 0)
-        signal = self.tape.signal(new - context, end, self.decoder.model.architecture.rates)
-        heard = self.decoder.distances(signal)
+        heard = self.decoder.distances(self.tape.samples(new - context, end))
         self._distances = np.concatenate([*kept, heard[context:]])
         best = self.listener.free.hypotheses(self._distances, BEAM)
         self._recent = [self._sound(segment) for segment in best[0].segments] if best else []

@@ -115,8 +115,7 @@ class Turn:
         ):
             # The word goes on, so this may be the second half of a number.
             return self.question.refusal(self.tape.seconds(end), "damaged_audio"), Progress.OPEN
-        rates = self.question.recognizer.model.architecture.rates
-        return self.question.answer(self.tape.signal(0, end, rates), self.keys.pressed)
+        return self.question.answer(self.tape.samples(0, end), self.keys.pressed)
 
     def _input(self) -> list[Segment]:
         """The caller's speech and keys, in order."""

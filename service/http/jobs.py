@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
 from starlette.requests import Request
 
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import Limits
 from warpword.model.errors import WarpwordError
 from warpword.model.options import Layout, Options
@@ -26,7 +26,7 @@ CHOICE_COST = 40  # a typed choice takes as long to compile as this many values
 SHORT_EXPLAINED_SECONDS = 8  # explaining costs about three recognitions
 GRANULARITY = "timestamp_granularities"  # OpenAI clients repeat it; both kinds are always sent
 
-type Job[Reply] = Callable[[Recognizer, Sequence[Signal], Options], Reply]
+type Job[Reply] = Callable[[Recognizer, Sequence[np.ndarray], Options], Reply]
 
 
 class NotShort(Exception):
@@ -66,7 +66,7 @@ async def run_job[Asked: Recognition, Reply](
             recognizer.grammar(options)
             share = short_seconds and short_seconds / len(files)
             limits = JobLimits(**vars(recognizer.limits), short_seconds=share)
-            clips = [recognizer.signal(f.data, _layout(f, options), limits) for f in files]
+            clips = [recognizer.samples(f.data, _layout(f, options), limits) for f in files]
             return options, job(recognizer, clips, options)
 
         if len(body) <= SHORT_BYTES:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 
-from warpword.model.acoustic.signals import Signal
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.decoding.explanation import Explanation, explain
 from warpword.model.errors import WarpwordError
 from warpword.model.options import Options
@@ -38,7 +39,7 @@ def _json(reply: BaseModel) -> Response:
     return Response(reply.model_dump_json(), media_type="application/json")
 
 
-def _explain(recognizer: Recognizer, clips: Sequence[Signal], options: Options) -> Response:
+def _explain(recognizer: Recognizer, clips: Sequence[np.ndarray], options: Options) -> Response:
     if len(clips) > 1:
         raise WarpwordError("only one file at a time can be explained", "invalid_body")
     return _json(explain(recognizer, clips[0], options))
@@ -48,7 +49,7 @@ def add_routes(router: APIRouter, backend: Backend) -> None:
     @router.post("/v1/recognize", response_model=Result, openapi_extra=AUDIO_REQUEST)
     async def recognize(request: Request) -> Response:
         """Recognise a clip, sent as the body or as the form's `file`; several are attempts."""
-        _, result = await run_job(backend, request, Recognition, Recognizer.recognize_signals)
+        _, result = await run_job(backend, request, Recognition, Recognizer.recognize_samples)
         backend.metrics.count(result.status, result.duration)
         return _json(result)
 
@@ -86,7 +87,7 @@ def add_routes(router: APIRouter, backend: Backend) -> None:
             grammars=recognizer.grammar_names(),
             default_grammar=recognizer.default_grammar,
             min_confidence=recognizer.model.calibration.min_confidence,
-            sample_rate=max(recognizer.model.architecture.rates),
+            sample_rate=RATE_HZ,
             parameters=sum(weight.size for weight in weights) + recognizer.model.vectors.size,
             dtw=recognizer.dtw,
             limits=asdict(recognizer.limits),

@@ -66,7 +66,7 @@ def add_transcriptions(router: APIRouter, backend: Backend) -> None:
     async def transcriptions(request: Request) -> Response:
         """OpenAI's transcription call. The text is the value, and is empty after a refusal."""
         options, result = await run_job(
-            backend, request, Transcription, Recognizer.recognize_signals
+            backend, request, Transcription, Recognizer.recognize_samples
         )
         backend.metrics.count(result.status, result.duration)
         text, form = result.value, options.response_format

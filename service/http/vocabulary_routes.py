@@ -8,7 +8,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
-from warpword.model.audio.load import RATE_HZ
+from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.enrolment.enrol import Example, enroll, without_word
 from warpword.model.enrolment.entries import Entries, is_trained
 from warpword.model.errors import LimitError, WarpwordError
@@ -65,12 +65,12 @@ def _examples(backend: Backend, parts: list[uploads.Part]) -> list[Example]:
     for number, part in enumerate(parts, 1):
         name = f"example {number} ({part.file_name})" if part.file_name else f"example {number}"
         try:
-            signal = backend.recognizer.signal(part.data, limits=JobLimits(**vars(settings.limits)))
+            samples = load_audio(part.data, limits=JobLimits(**vars(settings.limits)))
         except WarpwordError as error:
             raise WarpwordError(f"{name}: {error}", error.code) from None
-        if (seconds := seconds + len(signal) / RATE_HZ) > MAX_EXAMPLE_SECONDS:
+        if (seconds := seconds + len(samples) / RATE_HZ) > MAX_EXAMPLE_SECONDS:
             raise LimitError(f"the examples last over {MAX_EXAMPLE_SECONDS} s", "too_long")
-        examples.append(Example(part.name, signal, name))
+        examples.append(Example(part.name, samples, name))
     return examples
 
 

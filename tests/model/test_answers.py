@@ -9,10 +9,8 @@ from support import FIXTURES, PIN, RATE, ROOT, SEVEN, fixture, silence
 
 from warpword import Recognizer, Stream, WarpwordError
 from warpword.cli import main
-from warpword.model.acoustic.signals import Signal
-from warpword.model.audio.load import load_audio
 from warpword.model.decoding.explanation import explain
-from warpword.model.options import Options
+from warpword.model.options import Layout, Options
 
 TWENTY_THREE = ROOT / "examples" / "twenty-three.wav"
 ANSWERS = [
@@ -57,7 +55,9 @@ def test_every_interface_takes_typed_choices(recognizer, client, capsys):
     stream = Stream(recognizer, RATE, choices=choices)
     stream.feed(fixture("savings"))
     assert stream.finish().result.value == wanted["value"] == "savings"
-    (span,) = explain(recognizer, recognizer.signal(path), Options.of(choices=choices)).spans
+    (span,) = explain(
+        recognizer, recognizer.samples(path, Layout()), Options.of(choices=choices)
+    ).spans
     assert [warp.word for warp in span.warps] == list(span.energies) == ["savings", "checking"]
 
 
@@ -78,7 +78,7 @@ def test_a_length_alone_never_splits_twenty_three(recognizer):
 
 
 def test_a_pause_makes_twenty_three_ambiguous(recognizer):
-    samples = load_audio(TWENTY_THREE)
+    samples = recognizer.samples(TWENTY_THREE, Layout())
     twenty, three = recognizer.align(TWENTY_THREE, "23")
     at = int((twenty.end + three.start) / 2 * 8000)
     audio = np.concatenate([samples[:at], silence(1, 8000), samples[at:]])
@@ -128,8 +128,8 @@ def test_a_words_rival_is_the_runner_up_in_its_place(recognizer):
 
 def spoiled(recognizer, word):
     """The PIN, with other speech in place of one of its words."""
-    samples, found = load_audio(PIN), recognizer.recognize(PIN).words[word]
-    other = tight(load_audio(FIXTURES / "savings.opus"))
+    samples, found = recognizer.samples(PIN, Layout()), recognizer.recognize(PIN).words[word]
+    other = tight(recognizer.samples(FIXTURES / "savings.opus", Layout()))
     return np.concatenate(
         [samples[: int(found.start * 8000)], other, samples[int(found.end * 8000) :]]
     )
@@ -169,8 +169,8 @@ def test_a_model_without_phones_says_what_it_lacks(options):
 
 
 def test_a_pause_is_dark_in_the_spectrogram(recognizer):
-    samples = np.pad(load_audio(PIN), 8000)
+    samples = np.pad(recognizer.samples(PIN, Layout()), 8000)
     samples += np.random.default_rng(0).normal(0, 1e-4, len(samples)).astype(np.float32)
-    shades = np.array(explain(recognizer, Signal(samples), Options()).spectrogram)
+    shades = np.array(explain(recognizer, samples, Options()).spectrogram)
     assert shades[:30].max() < 30 and shades.max() > 200
-    assert explain(recognizer, Signal(samples[:50]), Options()).spectrogram == []
+    assert explain(recognizer, samples[:50], Options()).spectrogram == []

@@ -24,8 +24,8 @@ for options in (
     {"grammar": Grammar(pairs={"40": 1})},
 ):
     recognizer.recognize(clip, **options)
-explain(recognizer, signal := recognizer.signal(clip), Options())
-(stream := Stream(recognizer, length=4)).feed(signal.samples)
+explain(recognizer, samples := recognizer.samples(clip, Layout()), Options())
+(stream := Stream(recognizer, length=4)).feed(samples)
 stream.finish()
 count()
 """

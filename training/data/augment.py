@@ -10,22 +10,20 @@ from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from warpword.model.acoustic.architecture import WINDOW_SAMPLES
-from warpword.model.acoustic.signals import WIDE_HOP, Signal, narrowed, widened
-from warpword.model.audio.load import RATE_HZ, WIDE_HZ
+from warpword.model.acoustic.architecture import HOP_SAMPLES, WINDOW_SAMPLES
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.dtw.compiled import compiled
 from warpword.training.data import sounds
 from warpword.training.data.sounds import excerpt
 from warpword.training.data.speech import TINY, Speech, extent, loudness_db, respoken, rms
 
 TELEPHONE_HZ = (300, 3400)
-FILTER_TAPS = 256
-FILTER_HERTZ = fft.rfftfreq(FILTER_TAPS, 1 / WIDE_HZ)
+FILTER_TAPS = 128
+FILTER_HERTZ = fft.rfftfreq(FILTER_TAPS, 1 / RATE_HZ)
 FILTER_WINDOW = np.hanning(FILTER_TAPS + 1)[:-1] ** 0.5
 OVERLAP_HOPS = 8
-CALL_CHANCE = 0.55  # that a sound comes at 8 kHz, with no treble
 CODECS = ("GSM610", "IMA_ADPCM", "PCM_U8", "ULAW", "OPUS", None)
-CALL_CODEC_LIMITS = np.cumsum([0.1, 0.04, 0.03, 0.3, 0.25])
+CODEC_LIMITS = np.cumsum([0.06, 0.03, 0.02, 0.2, 0.16])
 # At such rates Opus harms speech as much as a mobile call's AMR does, which PyAV cannot encode.
 OPUS_BITS_A_SECOND = (7000, 11000)
 OPUS_DELAY_SAMPLES = 44
@@ -34,9 +32,7 @@ Draw = Callable[[Generator], np.ndarray]
 
 
 def trim(samples: np.ndarray, depth_db: float, margin_hops: int = 0) -> np.ndarray:
-    """For samples at `RATE_HZ`."""
-    start, stop = extent(samples.repeat(step := WIDE_HZ // RATE_HZ), depth_db, margin_hops)
-    return samples[start // step : stop // step]
+    return samples[slice(*extent(samples, depth_db, margin_hops))]
 
 
 def respeak(rng: Generator, samples: np.ndarray) -> np.ndarray:
@@ -49,7 +45,6 @@ def band_gain(hertz: np.ndarray, low: float, high: float, order: int = 4) -> np.
 
 
 def through_codec(samples: np.ndarray, subtype: str) -> np.ndarray:
-    """This and `through_opus` take a call's samples, at `RATE_HZ`."""
     buffer = io.BytesIO()
     soundfile.write(buffer, samples.clip(-1, 1), RATE_HZ, subtype, format="WAV")
     return soundfile.read(io.BytesIO(buffer.getvalue()), len(samples), dtype="float32")[0]
@@ -71,15 +66,11 @@ def through_opus(samples: np.ndarray, bits_a_second: int) -> np.ndarray:
 
 
 def telephone(samples: np.ndarray) -> np.ndarray:
-    """A 300-3400 Hz mu-law line. It takes and returns samples at `RATE_HZ`."""
+    """A 300-3400 Hz mu-law line."""
     size = fft.next_fast_len(len(samples) + WINDOW_SAMPLES, real=True)
     gain = band_gain(fft.rfftfreq(size, 1 / RATE_HZ), *TELEPHONE_HZ, order=8)
     narrow = fft.irfft(fft.rfft(samples, size) * gain, size)[: len(samples)]
     return through_codec(0.5 * narrow / (np.abs(narrow).max() + TINY), "ULAW")
-
-
-def received(samples: np.ndarray, is_call: bool) -> Signal:
-    return Signal(narrowed(samples)) if is_call else Signal.of(samples, WIDE_HZ)
 
 
 def add_noise(samples: np.ndarray, noise: np.ndarray, snr_db: float) -> np.ndarray:
@@ -103,16 +94,16 @@ def _filtered(samples: np.ndarray, taps: np.ndarray) -> np.ndarray:
     return result
 
 
-def _microphone(rng: Generator, samples: np.ndarray, is_call: bool) -> np.ndarray:
-    """An uneven frequency response, a limited band, both or neither."""
+def _microphone(rng: Generator, samples: np.ndarray) -> np.ndarray:
+    """An uneven frequency response, a telephone's band, both or neither."""
     gain = np.ones(len(FILTER_HERTZ))
     if rng.random() < 0.7:
-        curve = rng.normal(0, 4, 9) + np.arange(-3, 6) * rng.normal(0, 2)
+        curve = rng.normal(0, 4, 7) + np.arange(-3, 4) * rng.normal(0, 2)
         gain *= np.interp(
-            8.5 * np.sqrt(FILTER_HERTZ / FILTER_HERTZ[-1]), range(9), 10 ** (curve / 20)
+            6 * np.sqrt(FILTER_HERTZ / FILTER_HERTZ[-1]), range(7), 10 ** (curve / 20)
         )
-    if rng.random() < (0.75 if is_call else 0.25):
-        edges = rng.uniform(150, 400), rng.uniform(3000, 3800 if is_call else 7500)
+    if rng.random() < 0.5:
+        edges = rng.uniform(150, 400), rng.uniform(3000, 3800)
         gain *= band_gain(FILTER_HERTZ, *edges, order=int(rng.integers(2, 9)))
     taps = fft.fftshift(fft.irfft(gain)) * FILTER_WINDOW
     return _filtered(samples, taps.astype(np.float32))
@@ -133,8 +124,8 @@ class Channel:
 
     def _room(self, rng: Generator) -> np.ndarray:
         response = self.rooms(rng) if self.rooms and rng.random() < 0.8 else sounds.room(rng)
-        response = response[np.abs(response).argmax() :][: WIDE_HZ // 2].astype(np.float32)
-        response[40:] *= rng.uniform(0.1, 1)
+        response = response[np.abs(response).argmax() :][: RATE_HZ // 2].astype(np.float32)
+        response[20:] *= rng.uniform(0.1, 1)
         return response
 
     def _overlapped(self, rng: Generator, samples: np.ndarray) -> np.ndarray:
@@ -146,13 +137,13 @@ class Channel:
         if self.voices and rng.random() < 0.4:
             other = excerpt(rng, self.voices(rng), count)
         else:
-            other = Speech(samples).padded(int(rng.uniform(0.05, 0.5) * WIDE_HZ), 0).samples[:count]
+            other = Speech(samples).padded(int(rng.uniform(0.05, 0.5) * RATE_HZ), 0).samples[:count]
         speaking = maximum_filter1d(loudness_db(samples) > -20, 2 * OVERLAP_HOPS + 1)
-        gate = uniform_filter1d(speaking.astype(np.float32), 5).repeat(WIDE_HOP)
+        gate = uniform_filter1d(speaking.astype(np.float32), 5).repeat(HOP_SAMPLES)
         gate *= rms(samples) / max(rms(other), rms(samples) / 3) / 10 ** (rng.uniform(13, 30) / 20)
         return samples + other * Speech(gate).padded(0, count - len(gate)).samples
 
-    def __call__(self, rng: Generator, samples: np.ndarray, is_call: bool) -> np.ndarray:
+    def __call__(self, rng: Generator, samples: np.ndarray) -> np.ndarray:
         count = len(samples)
         if rng.random() < 0.14:
             samples = self._overlapped(rng, samples)
@@ -160,7 +151,7 @@ class Channel:
             room = self._room(rng)
             size = fft.next_fast_len(count + len(room), real=True)
             samples = fft.irfft(fft.rfft(samples, size) * fft.rfft(room, size), size)[:count]
-        samples = _microphone(rng, samples, is_call)
+        samples = _microphone(rng, samples)
         if rng.random() < 0.45:
             samples = add_noise(samples, self.noise(rng, count), rng.uniform(3, 28))
         elif self.voices and rng.random() < 0.2:
@@ -171,14 +162,10 @@ class Channel:
             samples = add_noise(samples, sounds.hiss(rng, count), rng.uniform(12, 45))
         peak_db = rng.uniform(0, 14) if rng.random() < 0.06 else -45 * rng.random() ** 2
         samples = (samples * (10 ** (peak_db / 20) / (np.abs(samples).max() + TINY))).clip(-1, 1)
-        codec = CODECS[np.searchsorted(CALL_CODEC_LIMITS, rng.random())]
-        if is_call and codec and peak_db > -25:
-            narrow = narrowed(samples)
+        if peak_db > -25 and (codec := CODECS[np.searchsorted(CODEC_LIMITS, rng.random())]):
             if codec == "OPUS":
-                narrow = through_opus(narrow, int(rng.integers(*OPUS_BITS_A_SECOND)))
-            else:
-                narrow = through_codec(narrow, codec)
-            return np.resize(widened(narrow), count)
+                return through_opus(samples, int(rng.integers(*OPUS_BITS_A_SECOND)))
+            return through_codec(samples, codec)
         return (np.round(samples * 32768) / 32768).astype(np.float32, copy=False)
 
 

@@ -10,11 +10,9 @@ from numpy.random import Generator
 from scipy.ndimage import maximum_filter1d
 from torch import Tensor
 
-from warpword.model.acoustic.architecture import STRIDE, Architecture
-from warpword.model.acoustic.encoder import feed
+from warpword.model.acoustic.architecture import HOP_SAMPLES, STRIDE, WINDOW_SAMPLES, Architecture
 from warpword.model.acoustic.filterbank import Filterbank
-from warpword.model.acoustic.signals import WIDE_HOP, WIDE_WINDOW, Signal
-from warpword.model.audio.load import WIDE_HZ
+from warpword.model.audio.load import RATE_HZ
 from warpword.training.data import augment, mishaps
 from warpword.training.data.accents import accented
 from warpword.training.data.dataset import AudioStore, Urn
@@ -55,7 +53,7 @@ class Examples:
     ) -> None:
         """`damage` scales the chances that a word is broken; 0 suits a model with no such sound."""
         self.clips, self.store, self.channel = clips, store, channel
-        self.architecture, self.filterbank = architecture, Filterbank(architecture)
+        self.filterbank = Filterbank(architecture)
         self.gap = max(architecture.dilations)
         self.damage, self.warping, self.accents, self._all = damage, warping, accents, Urn(clips)
         self._aligned = any(isinstance(clip, TimedClip) for clip in clips)
@@ -80,7 +78,7 @@ class Examples:
 
     def plain(self) -> Iterator[Example]:
         for clip in self.clips:
-            bands = self._bands(self.store.signal(clip.path))
+            bands = self._bands(self.store[clip.path])
             yield Example(bands, clip.words, np.zeros(len(bands[::STRIDE])))
 
     def augmented(self, rng: Generator) -> Iterator[Example]:
@@ -88,7 +86,7 @@ class Examples:
         while True:
             yield self._example(rng, self._speech(rng, self._all(rng)))
             if rng.random() < NON_SPEECH_CHANCE:
-                noise = self.channel.noise(rng, int(rng.uniform(0.2, 3) * WIDE_HZ))
+                noise = self.channel.noise(rng, int(rng.uniform(0.2, 3) * RATE_HZ))
                 yield self._example(rng, Speech(noise))
 
     def _speech(self, rng: Generator, clip: Clip) -> Speech:
@@ -100,30 +98,27 @@ class Examples:
 
     def _example(self, rng: Generator, speech: Speech) -> Example:
         speech = respoken(rng, speech)
-        speech = speech.padded(0, max(0, 4 * WIDE_WINDOW - len(speech.samples)))
-        is_call = rng.random() < augment.CALL_CHANCE
-        heard = self.channel(rng, speech.samples, is_call)
+        speech = speech.padded(0, max(0, 4 * WINDOW_SAMPLES - len(speech.samples)))
+        heard = self.channel(rng, speech.samples)
         (clean, words, spans), heard = mishaps.befall(rng, speech, heard, self.damage)
-        bands = self._bands(augment.received(heard, is_call))
+        bands = self._bands(heard)
         if self.accents and rng.random() < self.accents:
-            mel = bands[:, : self.architecture.bands]
-            mel[:] = accented(rng, mel)
+            bands = accented(rng, bands)
         bands, origins = augment.warp_and_mask(rng, bands, self.warping)
         levels = loudness_db(clean)[origins[::STRIDE] + 1]
         loud = levels > max(LOUD_DB, np.sort(levels)[len(levels) // 20] + 12)
         voicing = (1.0 * loud - (levels < QUIET_DB)) * bool(words)
         if self._aligned:  # then a word's weak consonants are known to be speech too
-            places = (origins[::STRIDE] + 1) * WIDE_HOP
+            places = (origins[::STRIDE] + 1) * HOP_SAMPLES
             inside = ((spans[:, :1] <= places) & (places < spans[:, 1:])).any(0)
             near = maximum_filter1d(loud, 2 * CONSONANT_FRAMES + 1)
             voicing[inside & near & (levels > QUIET_DB + 5)] = ALIGNED_VOICING
         return Example(bands, words, voicing)
 
-    def _bands(self, signal: Signal) -> np.ndarray:
-        inputs = map(torch.from_numpy, feed(signal, self.architecture).values())
+    def _bands(self, samples: np.ndarray) -> np.ndarray:
         # oneDNN would build a kernel for each new length, which takes longer than the work.
         with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
-            return self.filterbank(*inputs).numpy().T
+            return self.filterbank(torch.from_numpy(samples)).numpy().T
 
     def batches(self, examples: Iterable[Example], frames: int) -> Iterator[Batch]:
         """Group examples into batches of at least `frames` frames."""

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from warpword.model.acoustic.signals import WIDE_WINDOW, Signal
-from warpword.model.audio.load import WIDE_HZ, load_wide
+from warpword.model.acoustic.architecture import WINDOW_SAMPLES
+from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.dtw.inventory import DIGIT_WORDS, digit_meanings
 from warpword.model.errors import DataError, WarpwordError
 from warpword.training.data.manifests import Clip
 
-CACHE_BYTES = 3_000_000_000
+CACHE_BYTES = 1_500_000_000
 MAX_SPEECH_SECONDS = 120  # aligning a transcript takes memory as the square of its length
 VALIDATION_SHARE = 0.08
 MIN_SPEAKERS_TO_HOLD_OUT = 3
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class AudioStore:
-    """Clips at `WIDE_HZ` and full scale, kept in memory up to a bound, else decoded again."""
+    """Decoded clips at full scale, kept in memory up to a bound and decoded again beyond it."""
 
     def __init__(self) -> None:
         self.seconds: dict[Path, float] = {}
@@ -36,16 +36,13 @@ class AudioStore:
     def __getitem__(self, path: Path) -> np.ndarray:
         return self.halves(path).astype(np.float32)
 
-    def signal(self, path: Path) -> Signal:
-        return Signal.of(self[path], WIDE_HZ)
-
     def halves(self, path: Path) -> np.ndarray:
         """In half precision, as stored: converting a long recording for one excerpt is slow."""
         samples = self._cache.get(path)
         if samples is None:
-            decoded = load_wide(path)
+            decoded = load_audio(path)
             samples = (decoded / np.abs(decoded).max(initial=1e-9)).astype(np.float16)
-            self.seconds[path] = len(samples) / WIDE_HZ
+            self.seconds[path] = len(samples) / RATE_HZ
             if samples.nbytes <= self._room:
                 self._cache[path] = samples
                 self._room -= samples.nbytes
@@ -61,9 +58,9 @@ class AudioStore:
                 faults.append(f"{clip.path}: {error}")
                 continue
             key = hashlib.blake2b(samples.data).digest(), clip.text
-            if len(samples) < 2 * WIDE_WINDOW:
+            if len(samples) < 2 * WINDOW_SAMPLES:
                 faults.append(f"{clip.path}: too short to hold a word")
-            elif clip.words and len(samples) > MAX_SPEECH_SECONDS * WIDE_HZ:
+            elif clip.words and len(samples) > MAX_SPEECH_SECONDS * RATE_HZ:
                 faults.append(
                     f"{clip.path}: over {MAX_SPEECH_SECONDS} s; cut it into shorter clips"
                 )

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from warpword.model.acoustic.signals import WIDE_HOP, WIDE_WINDOW
-from warpword.model.audio.load import WIDE_HZ
+from warpword.model.acoustic.architecture import HOP_SAMPLES, WINDOW_SAMPLES
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.dtw.inventory import BROKEN
 from warpword.training.data import sounds
 from warpword.training.data.speech import Speech, loudness_db, rms
@@ -18,15 +18,15 @@ from warpword.training.data.speech import Speech, loudness_db, rms
 # The share of a word that may be lost without harm, and the share that surely breaks it.
 HARMLESS_LOSS, BREAKING_LOSS = 0.1, 0.3
 AUDIBLE_DB = 35
-PACKET_SAMPLES = 320
-RAMP_SAMPLES = 160
+PACKET_SAMPLES = 160
+RAMP_SAMPLES = 80
 
 Heard = tuple[Speech, np.ndarray]
 Mishap = Callable[[Generator, Speech, np.ndarray], Heard]
 
 
 def _samples(rng: Generator, least_seconds: float, most_seconds: float) -> int:
-    return int(rng.uniform(least_seconds, most_seconds) * WIDE_HZ)
+    return int(rng.uniform(least_seconds, most_seconds) * RATE_HZ)
 
 
 def _gain(rng: Generator, least_db: float, most_db: float) -> float:
@@ -38,7 +38,7 @@ def _progress(speech: Speech, word: int) -> tuple[np.ndarray, np.ndarray]:
     start, stop = speech.spans[word]
     weights = (loudness_db(speech.samples[start:stop]) + AUDIBLE_DB).clip(1e-3)
     said = np.append(0, weights.cumsum())
-    return start + WIDE_HOP * np.arange(len(said)), said / max(said[-1], 1e-3)
+    return start + HOP_SAMPLES * np.arange(len(said)), said / max(said[-1], 1e-3)
 
 
 def _place(speech: Speech, word: int, share: float) -> int:
@@ -76,8 +76,8 @@ def _conceal(rng: Generator, heard: np.ndarray, lost: slice) -> None:
     elif draw < 0.65:
         heard[lost] = rng.standard_normal(size) * rms(heard) * _gain(rng, -50, -25)
     else:
-        period = rng.choice([PACKET_SAMPLES, int(rng.integers(80, PACKET_SAMPLES))])
-        fade = (1 - np.arange(size) / rng.choice([960, 1920, 16000])).clip(0)
+        period = rng.choice([PACKET_SAMPLES, int(rng.integers(40, PACKET_SAMPLES))])
+        fade = (1 - np.arange(size) / rng.choice([480, 960, 8000])).clip(0)
         heard[lost] = np.resize(heard[lost.start - period : lost.start], size) * fade
 
 
@@ -103,7 +103,7 @@ def cut_short(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
         start, stop, words = _place(speech, 0, lost), len(heard), (BROKEN, *words[1:])
     else:
         start, stop, words = 0, _place(speech, -1, 1 - lost), (*words[:-1], BROKEN)
-    if stop - start < 3 * WIDE_WINDOW:
+    if stop - start < 3 * WINDOW_SAMPLES:
         return speech, heard
     return speech.cut(start, stop)._replace(words=words), heard[start:stop]
 
@@ -111,7 +111,11 @@ def cut_short(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
 def wrong_rate(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
     """Samples taken for half or twice their true rate."""
     speed = float(rng.choice([0.5, 2]))
-    heard = Speech(heard).sped(speed).samples
+    # Repeating samples leaves some sound in the upper band, as a wide-band original would.
+    if speed < 1 and rng.random() < 0.5:
+        heard = heard.repeat(2)
+    else:
+        heard = Speech(heard).sped(speed).samples
     return speech.sped(speed)._replace(words=(BROKEN,) * len(speech.words)), heard
 
 
@@ -161,7 +165,7 @@ def knock(rng: Generator, speech: Speech, heard: np.ndarray) -> Heard:
     sound = (sounds.knock if rng.random() < 0.85 else sounds.key)(rng, size)
     sound = sound * (np.abs(heard).max() / np.abs(sound).max() * _gain(rng, -10, 38))
     edges = np.concatenate([[0], speech.spans.ravel(), [len(heard)]]).reshape(-1, 2)
-    pauses = edges[edges[:, 1] - edges[:, 0] > size + WIDE_WINDOW]
+    pauses = edges[edges[:, 1] - edges[:, 0] > size + WINDOW_SAMPLES]
     if len(pauses):
         start, stop = pauses[rng.integers(len(pauses))]
         heard[rng.integers(start, stop - size) :][:size] += sound

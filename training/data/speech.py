@@ -1,7 +1,4 @@
-"""Clean speech with the times of its words, and the edits that keep those times true.
-
-Here and throughout augmentation, samples are at `WIDE_HZ`.
-"""
+"""Clean speech with the times of its words, and the edits that keep those times true."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +8,8 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 
-from warpword.model.acoustic.signals import WIDE_HOP
-from warpword.model.audio.load import WIDE_HZ
+from warpword.model.acoustic.architecture import HOP_SAMPLES
+from warpword.model.audio.load import RATE_HZ
 from warpword.training.data.manifests import Clip
 
 TINY = 1e-12
@@ -41,7 +38,7 @@ class Speech(NamedTuple):
 
     def sped(self, speed: float) -> Speech:
         """Played faster or slower, which moves pitch and formants too."""
-        samples = soxr.resample(self.samples, speed * WIDE_HZ, WIDE_HZ, "LQ")
+        samples = soxr.resample(self.samples, speed * RATE_HZ, RATE_HZ, "LQ")
         return Speech(samples, self.words, (self.spans / speed).astype(int).clip(0, len(samples)))
 
 
@@ -55,9 +52,9 @@ def spoken(clip: Clip, samples: np.ndarray) -> Speech:
 
 def loudness_db(samples: np.ndarray) -> np.ndarray:
     """Each hop's level under the loudest one's."""
-    hops = samples[: len(samples) // WIDE_HOP * WIDE_HOP].reshape(-1, WIDE_HOP)
+    hops = samples[: len(samples) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
     squares, sums = np.einsum("ij,ij->i", hops, hops), np.einsum("ij->i", hops)
-    power = np.abs(squares - sums * sums / WIDE_HOP) + TINY
+    power = np.abs(squares - sums * sums / HOP_SAMPLES) + TINY
     return 10 * np.log10(power / power.max(initial=TINY))
 
 
@@ -69,7 +66,7 @@ def extent(samples: np.ndarray, depth_db: float, margin_hops: int = 0) -> tuple[
     if len(loud) < 8:
         return 0, len(samples)
     first, last = max(0, loud[0] - margin_hops), loud[-1] + 1 + margin_hops
-    return first * WIDE_HOP, last * WIDE_HOP
+    return first * HOP_SAMPLES, last * HOP_SAMPLES
 
 
 def glue(rng: Generator, parts: Sequence[Speech]) -> Speech:
@@ -78,7 +75,7 @@ def glue(rng: Generator, parts: Sequence[Speech]) -> Speech:
     for part in parts:
         word = part.cut(*extent(part.samples, rng.uniform(18, 40)))
         pause = rng.uniform(0.5, 2) if rng.random() < 0.02 else rng.uniform(-0.04, pace)
-        at = max(0, end + int(pause * WIDE_HZ)) if placed else 0
+        at = max(0, end + int(pause * RATE_HZ)) if placed else 0
         end = max(end, at + len(word.samples))
         placed.append((at, word))
     joined = np.zeros(end, np.float32)
@@ -98,7 +95,7 @@ def respoken(rng: Generator, speech: Speech) -> Speech:
         depth = rng.uniform(16 if len(speech.words) == 1 else 24, 42)
         speech = speech.cut(*extent(speech.samples, depth, int(rng.integers(3))))
     if 0.3 < draw < 0.55:
-        speech = speech.padded(*(rng.uniform(0, 0.45, 2) * WIDE_HZ).astype(int))
+        speech = speech.padded(*(rng.uniform(0, 0.45, 2) * RATE_HZ).astype(int))
     return speech
 
 

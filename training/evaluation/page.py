@@ -10,6 +10,7 @@ from typing import Any
 
 from matplotlib import rc_context
 
+from warpword.model.audio.load import load_audio
 from warpword.model.decoding.explanation import explain
 from warpword.model.errors import LimitError
 from warpword.model.options import Options
@@ -36,7 +37,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _picture(recognizer: Recognizer, options: Options, path: Path) -> str:
     try:
-        explanation = explain(recognizer, recognizer.signal(path), options)
+        explanation = explain(recognizer, load_audio(path), options)
     except LimitError as error:
         return f"<p>There is no picture: {escape(str(error))}.</p>"
     with rc_context({"text.parse_math": False}), warnings.catch_warnings():

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from warpword.model.acoustic.signals import Signal
+from warpword.model.audio.load import load_audio
 from warpword.model.errors import DataError, WarpwordError
 from warpword.model.language.grammar import Grammar
 from warpword.model.language.rules import Output
@@ -78,8 +78,8 @@ def expected(recognizer: Recognizer, grammar: Grammar, clip: Clip) -> tuple[str,
     return None if output is None else _scored(grammar, output)
 
 
-def outcome(recognizer: Recognizer, clip: Clip, signal: Signal, options: Options) -> Outcome:
-    decoding = recognizer.decode(signal, options)
+def outcome(recognizer: Recognizer, clip: Clip, samples: np.ndarray, options: Options) -> Outcome:
+    decoding = recognizer.decode(samples, options)
     said = expected(recognizer, decoding.grammar, clip)
     reason = "no_speech" if decoding.is_silent and not decoding.doubt else decoding.reason()
     if not decoding.answers:
@@ -93,13 +93,14 @@ def listen(
     recognizer: Recognizer,
     clips: Sequence[Clip],
     options: Options,
-    alter: Callable[[Signal], Signal] = lambda signal: signal,
+    alter: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> list[Outcome]:
-    """Each clip's best answer, sure or not, after `alter` has had its signal."""
+    """Each clip's best answer, sure or not, after `alter` has had its samples."""
 
     def one(clip: Clip) -> Outcome:
         try:
-            return outcome(recognizer, clip, alter(recognizer.signal(clip.path)), options)
+            samples = alter(load_audio(clip.path, limits=recognizer.limits))
+            return outcome(recognizer, clip, samples, options)
         except WarpwordError as error:
             raise DataError(f"{clip.path}: {error}") from None
 

@@ -12,9 +12,8 @@ from torch import Tensor, nn
 
 from warpword.model.acoustic.architecture import Architecture
 from warpword.model.acoustic.filterbank import Filterbank
-from warpword.model.acoustic.signals import narrowed
 from warpword.model.acoustic.tdnn import TDNN, flattened
-from warpword.model.audio.load import WIDE_HZ
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.errors import DataError
 from warpword.model.store.modelfile import UNTRAINED, save_model
 from warpword.training.data.augment import excerpt
@@ -119,7 +118,7 @@ def excerpts(
     seconds = np.array([store.seconds[clip.path] for clip in clips])
     while True:
         chosen = rng.choice(len(clips), BATCH_SECONDS, p=seconds / seconds.sum())
-        parts = [narrowed(excerpt(rng, store.halves(clips[i].path), WIDE_HZ)) for i in chosen]
+        parts = [excerpt(rng, store.halves(clips[i].path), RATE_HZ) for i in chosen]
         yield torch.cat([filterbank(torch.from_numpy(part)) for part in parts], 1)
 
 

@@ -32,8 +32,8 @@ Criterion = Literal["saliency", "magnitude"]
 def multiplications(architecture: Architecture) -> int:
     """The TDNN's, for one frame."""
     a = architecture
-    stem = (a.inputs // 2 * 25 + a.inputs // 4 * 9 * a.stem_channels) * a.stem_channels // 2
-    return stem + a.width * (a.stem_channels * a.inputs // 4 + 4 * sum(a.channels) + a.dimension)
+    stem = (a.bands // 2 * 25 + a.bands // 4 * 9 * a.stem_channels) * a.stem_channels // 2
+    return stem + a.width * (a.stem_channels * a.bands // 4 + 4 * sum(a.channels) + a.dimension)
 
 
 def saliencies(network: Network, batches: Iterable[Batch]) -> list[Tensor]:

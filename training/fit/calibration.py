@@ -159,11 +159,11 @@ def with_feature_statistics(model: Model, clips: Sequence[Clip], store: AudioSto
     """Add the mean and covariance of the features of speech, by which enrolment whitens them."""
     encoder, inventory, speech = Encoder(model), model.inventory, []
     for index in np.random.default_rng(0).permutation(len(clips))[:STATISTICS_CLIPS]:
-        signal = store.signal(clips[index].path)
+        samples = store[clips[index].path]
         quiet = np.isin(
-            encoder(signal, "distances").argmin(1), inventory.units[inventory.background]
+            encoder(samples, "distances").argmin(1), inventory.units[inventory.background]
         )
-        speech.append(encoder(signal, "features")[~quiet])
+        speech.append(encoder(samples, "features")[~quiet])
     frames = np.concatenate(speech)
     if len(frames) < 2:
         raise DataError("training failed: the model hears no speech; try more epochs", "collapsed")

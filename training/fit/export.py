@@ -5,17 +5,14 @@ import tempfile
 import warnings
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 from torch.export import Dim
 
-from warpword.model.acoustic.architecture import STRIDE, Architecture
-from warpword.model.acoustic.encoder import feed
+from warpword.model.acoustic.architecture import STRIDE, WINDOW_SAMPLES, Architecture
 from warpword.model.acoustic.filterbank import Filterbank
-from warpword.model.acoustic.signals import Signal
 from warpword.model.acoustic.tdnn import TDNN
 from warpword.model.acoustic.templates import unit_distances
 from warpword.model.audio.load import RATE_HZ
@@ -29,10 +26,8 @@ class _Served(nn.Module):
         self.filterbank, self.tdnn = Filterbank(architecture), tdnn
         self.scale = architecture.scale
 
-    def forward(
-        self, vectors: Tensor, samples: Tensor, treble: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        bands = self.filterbank(samples, treble)
+    def forward(self, samples: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        bands = self.filterbank(samples)
         features = self.tdnn(bands)
         return unit_distances(features, vectors, self.scale), features, bands.T[::STRIDE]
 
@@ -46,18 +41,15 @@ def _quantised(proto: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def export(architecture: Architecture, tdnn: TDNN) -> bytes:
-    inputs = {"vectors": np.zeros((7, architecture.dimension), np.float32)}
-    inputs |= feed(Signal(np.zeros(RATE_HZ, np.float32)), architecture)
-    sizes = {0: Dim("units")}, {0: Dim.DYNAMIC}, {1: Dim.DYNAMIC}
     logging.disable(logging.WARNING)  # both libraries give advice meant for other networks
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
                 _Served(architecture, tdnn).eval(),
-                tuple(map(torch.from_numpy, inputs.values())),
-                input_names=list(inputs),
+                (torch.zeros(RATE_HZ), torch.zeros(7, architecture.dimension)),
+                input_names=["samples", "vectors"],
                 output_names=["distances", "features", "bands"],
-                dynamic_shapes=sizes[: len(inputs)],
+                dynamic_shapes=({0: Dim("samples", min=WINDOW_SAMPLES)}, {0: Dim("units")}),
                 dynamo=True,
                 optimize=False,
                 opset_version=18,

@@ -7,9 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from warpword.model.acoustic.architecture import TREBLE_BANDS
 from warpword.model.dtw.inventory import Inventory
 from warpword.model.store.modelfile import Model, Provenance
 from warpword.training.data.dataset import choose_vocabulary
@@ -53,17 +50,6 @@ def choose_inventory(
         lengths=tuple(lengths[name] for name in names),
         on_request=tuple(word for word in new.words if word in asked),
     )
-
-
-def with_treble(model: Model) -> Model:
-    """A start for training, with new inputs that count for nothing yet. It cannot be served."""
-    if model.architecture.treble:
-        return model
-    architecture = replace(model.architecture, treble=True)
-    weight = model.weights["project.weight"]
-    added = weight.shape[1] * TREBLE_BANDS // architecture.bands
-    weights = model.weights | {"project.weight": np.pad(weight, ((0, 0), (0, added)))}
-    return replace(model, architecture=architecture, weights=weights, network=b"")
 
 
 def fingerprint(model: Model | None) -> str:

@@ -91,13 +91,3 @@ class Network(nn.Module):
             centre=np.zeros(self.architecture.dimension, np.float32),
             covariance=np.eye(self.architecture.dimension, dtype=np.float32),
         )
-
-
-def blended(start: Model, end: Model, share: float) -> Model:
-    """A model `share` of the way from one to another that was trained from it."""
-    first, last = (Network(end.architecture, Lexicon(end.inventory)) for _ in range(2))
-    first.start_from(start)
-    last.start_from(end)
-    ends = last.state_dict()
-    first.load_state_dict({k: w.lerp(ends[k], share) for k, w in first.state_dict().items()})
-    return first.eval().to_model()

@@ -14,6 +14,7 @@ from math import log
 
 import numpy as np
 
+from warpword.model.audio.load import load_audio
 from warpword.model.decoding import confidence
 from warpword.model.decoding.calibration import GRAMMAR_COSTS, Calibration
 from warpword.model.decoding.traits import NOT_WORDS, Traits, grammar_traits
@@ -146,9 +147,7 @@ def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Option
         is_output = grammar.wording.kind in ("digits", "words")
         said = outcome.said
         value = "" if not said else grammar.value(said) if is_output else said[0]
-        return Question(
-            recognizer.signal(outcome.clip.path), options, value, 1 if said else negative
-        )
+        return Question(load_audio(outcome.clip.path), options, value, 1 if said else negative)
 
     questions, clips = list(map(question, outcomes)), [outcome.clip for outcome in outcomes]
     others = sum(not o.said and 0 < len(o.clip.words) <= MAX_OTHER_WORDS for o in outcomes)
@@ -166,10 +165,10 @@ def _fitted(recognizer: Recognizer, outcomes: Sequence[Outcome], options: Option
     return replace(model, calibration=max(choices, key=partial(worth, own)))
 
 
-def _unheard(recognizer: Recognizer, outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _unheard(model: Model, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """Without repeated recordings, or those that the model's words were enrolled from."""
-    enrolled = set(recognizer.model.provenance.examples)
-    distinct = {digest(recognizer.signal(outcome.clip.path)): outcome for outcome in outcomes}
+    enrolled = set(model.provenance.examples)
+    distinct = {digest(load_audio(outcome.clip.path)): outcome for outcome in outcomes}
     if repeats := len(outcomes) - len(distinct):
         logger.warning("warning: %d recordings are copies of others, and are left out", repeats)
     if known := len(enrolled & distinct.keys()):
@@ -192,7 +191,7 @@ def recalibrate(
     heard = listen(recognizer, clips, options)
     if not any(outcome.said for outcome in heard):
         raise DataError("no clip's label is an answer that the grammar allows; check the options")
-    before = _unheard(recognizer, heard)
+    before = _unheard(model, heard)
     fitted = _fitted(recognizer, before, options) if before else model
     mine = Recognizer(fitted, dtw=recognizer.dtw)
     after = listen(mine, [outcome.clip for outcome in before], options)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpword.model.acoustic.signals import WIDE_FRAME, Signal, narrowed, widened
-from warpword.model.audio.load import WIDE_HZ
+from warpword.model.acoustic.architecture import FRAME_SAMPLES
+from warpword.model.audio.load import RATE_HZ
 from warpword.model.decoding.confidence import Candidate
 from warpword.model.language.grammar import Grammar
 from warpword.model.language.lexicon import Lexicon
@@ -41,7 +41,7 @@ KINDS = {
 
 
 class Question(NamedTuple):
-    signal: Signal
+    samples: np.ndarray
     options: Options
     value: str  # empty where the right outcome is a refusal
     weight: float = 1.0
@@ -63,7 +63,7 @@ def each_tried(model: Model, questions: Iterable[Question]) -> Iterator[Trial | 
     typical = replace(model.calibration, temperature=TYPICAL_TEMPERATURE)
     recognizer = Recognizer(replace(model, calibration=typical))
     for question in questions:
-        found = recognizer.decode(question.signal, question.options)
+        found = recognizer.decode(question.samples, question.options)
         yield None if found.doubt else Trial(found.candidates, found.grammar, *question[2:])
 
 
@@ -96,14 +96,10 @@ class _Stage:
     def _pick(self, clips: Sequence[Clip]) -> Clip:
         return clips[int(self.rng.integers(len(clips)))]
 
-    def _degraded(self, samples: np.ndarray) -> Signal:
+    def _degraded(self, samples: np.ndarray) -> np.ndarray:
         if self.rng.random() < 0.3:
-            return Signal(augment.telephone(narrowed(samples)))
-        return self._sent(augment.respeak(self.rng, samples))
-
-    def _sent(self, samples: np.ndarray) -> Signal:
-        is_call = self.rng.random() < augment.CALL_CHANCE
-        return augment.received(self.channel(self.rng, samples, is_call), is_call)
+            return augment.telephone(samples)
+        return self.channel(self.rng, augment.respeak(self.rng, samples))
 
     def _asking(self, length: int, chance: float) -> Options:
         return Options(grammar=self.base, length=length if self.rng.random() < chance else None)
@@ -112,7 +108,7 @@ class _Stage:
         plain = Options(grammar=self.base)
         for clip, output in self.answers.items():
             samples, value = self.store[clip.path], self.grammar.value(output)
-            yield Question(self.store.signal(clip.path), plain, value, is_plain=True)
+            yield Question(samples, plain, value, is_plain=True)
             for _ in range(2):
                 yield Question(self._degraded(samples), self._asking(len(output), 0.4), value)
             if self.rng.random() < 0.1:
@@ -121,14 +117,12 @@ class _Stage:
                 yield Question(self._degraded(samples), asked, value * (length == len(output)))
         for clip in self.others:
             samples = self.store[clip.path]
-            yield Question(
-                self.store.signal(clip.path), plain, "", OTHER_SPEECH_WEIGHT, is_plain=True
-            )
+            yield Question(samples, plain, "", OTHER_SPEECH_WEIGHT, is_plain=True)
             asked = self._asking(len(clip.words), 0.3)
             yield Question(self._degraded(samples), asked, "", OTHER_SPEECH_WEIGHT)
         for _ in range(len(self.clips) // 6):
-            noise = self.channel.noise(self.rng, int(self.rng.uniform(0.5, 4) * WIDE_HZ))
-            yield Question(self._sent(noise), plain, "")
+            noise = self.channel.noise(self.rng, int(self.rng.uniform(0.5, 4) * RATE_HZ))
+            yield Question(self.channel(self.rng, noise), plain, "")
 
     def _drawn(self, pool: Sequence[Clip], length: int) -> tuple[list[Clip], tuple[str, ...]]:
         parts, output = [], tuple[str, ...]()
@@ -137,7 +131,7 @@ class _Stage:
             output += self.answers[parts[-1]]
         return parts, output
 
-    def _glued(self, parts: Sequence[Clip]) -> Signal:
+    def _glued(self, parts: Sequence[Clip]) -> np.ndarray:
         return self._degraded(
             glue(self.rng, [Speech(self.store[c.path], c.words) for c in parts]).samples
         )
@@ -177,17 +171,15 @@ class _Stage:
         kinds = list(mishaps.BREAKING)
         for clip, output in self.answers.items():
             samples = self.store[clip.path]
-            answers = self.recognizer.decode(
-                self.store.signal(clip.path), Options(grammar=self.base)
-            ).answers
+            answers = self.recognizer.decode(samples, Options(grammar=self.base)).answers
             if len(output) > 1 and answers:
                 words = answers[0].candidate.hypothesis.words
-                spans = np.array([(word.start, word.end) for word in words]) * WIDE_FRAME
+                spans = np.array([(word.start, word.end) for word in words]) * FRAME_SAMPLES
                 speech = Speech(samples, ("",) * len(words), spans)
                 mishap = kinds[self.rng.integers(len(kinds))]
-                _, heard = mishap(self.rng, speech, widened(augment.telephone(narrowed(samples))))
+                _, heard = mishap(self.rng, speech, augment.telephone(samples))
                 asked, value = self._asking(len(output), 0.3), self.grammar.value(output)
-                yield Question(Signal(narrowed(heard)), asked, value, is_damaged=True)
+                yield Question(heard, asked, value, is_damaged=True)
 
     def typed(self) -> Iterator[Question]:
         """Dates and yes or no, where the clips have them, and other words as typed choices."""
@@ -210,12 +202,12 @@ class _Stage:
             asked = Options.of(choices=sorted(choices))
             listed = [clip for clip in spelled if clip.text in choices]
             for clip in (self._pick(pool) for pool in [listed, spelled, self.clips] * 20):
+                samples = self.store[clip.path]
                 if len(clip.words) <= MAX_OTHER_WORDS:
-                    samples, is_plain = self.store[clip.path], self.rng.random() >= 0.6
-                    signal = Signal.of(samples, WIDE_HZ) if is_plain else self._degraded(samples)
+                    samples = self._degraded(samples) if self.rng.random() < 0.6 else samples
                     right = clip.text in choices
                     yield Question(
-                        signal, asked, clip.text * right, 1 if right else OTHER_SPEECH_WEIGHT
+                        samples, asked, clip.text * right, 1 if right else OTHER_SPEECH_WEIGHT
                     )
 
 

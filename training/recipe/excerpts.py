@@ -15,9 +15,9 @@ import numpy as np
 import soundfile
 from tqdm import tqdm
 
+from warpword.model.acoustic.architecture import FRAME_SAMPLES, HOP_SAMPLES
 from warpword.model.acoustic.encoder import Encoder
-from warpword.model.acoustic.signals import WIDE_FRAME, WIDE_HOP, Signal
-from warpword.model.audio.load import WIDE_HZ, load_wide
+from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.dtw import graph
 from warpword.model.dtw.numba_path import cost_to_go, forward
 from warpword.model.language.pronunciations import pronunciations
@@ -31,10 +31,10 @@ from warpword.training.recipe.phrases import CHOICES
 
 MAX_FRAME_REGRET = 1.5  # how much worse than the unconstrained search an alignment may fit
 MAX_GUESS_REGRET = 0.5  # the same for a piece of a model-labelled transcript
-PAUSE_MARGIN, MIN_PAUSE_SAMPLES = int(0.1 * WIDE_HZ), int(0.4 * WIDE_HZ)
-PIECE_SAMPLES = (int(1.2 * WIDE_HZ), 4 * WIDE_HZ)
-PIECE_MARGIN, WORD_MARGIN = int(0.4 * WIDE_HZ), int(0.08 * WIDE_HZ)
-MIN_NUMBER_SAMPLES, MIN_OTHER_SAMPLES = 10 * WIDE_FRAME, 15 * WIDE_FRAME
+PAUSE_MARGIN, MIN_PAUSE_SAMPLES = int(0.1 * RATE_HZ), int(0.4 * RATE_HZ)
+PIECE_SAMPLES = (int(1.2 * RATE_HZ), 4 * RATE_HZ)
+PIECE_MARGIN, WORD_MARGIN = int(0.4 * RATE_HZ), int(0.08 * RATE_HZ)
+MIN_NUMBER_SAMPLES, MIN_OTHER_SAMPLES = 10 * FRAME_SAMPLES, 15 * FRAME_SAMPLES
 # How far a weak consonant may reach beyond its word's alignment.
 LEADING_HOPS = {
     "S": 14,
@@ -64,7 +64,7 @@ class Aligner:
         self, samples: np.ndarray, words: tuple[str, ...], max_regret: float = MAX_FRAME_REGRET
     ) -> Speech | None:
         """The speech with its words' times, or None if they do not fit it."""
-        distances = self.encoder(Signal.of(samples, WIDE_HZ), "distances")
+        distances = self.encoder(samples, "distances")
         transcript = [self.lexicon.spellings(word) for word in words]
         chain = graph.chain(self.lexicon.inventory, transcript)
         # A chain's first states lie between its words.
@@ -77,7 +77,7 @@ class Aligner:
         first, last = visited.argmax(0), len(distances) - visited[::-1].argmax(0)
         # A word with no spelling keeps returning to the state before it.
         starts = np.where(list(map(bool, transcript)), last[:-1], first[:-1])
-        spans = np.column_stack([starts, first[1:]]) * WIDE_FRAME
+        spans = np.column_stack([starts, first[1:]]) * FRAME_SAMPLES
         return with_weak_edges(Speech(samples, words, spans))
 
 
@@ -86,7 +86,7 @@ def with_weak_edges(speech: Speech) -> Speech:
 
     Without this, "six" would be little more than its vowel.
     """
-    levels, hops = loudness_db(speech.samples), speech.spans // WIDE_HOP
+    levels, hops = loudness_db(speech.samples), speech.spans // HOP_SAMPLES
     audible = np.flatnonzero(levels > max(np.percentile(levels, 5) + 5, -45))
     phones = [(pronunciations(word) or [("",)])[0] for word in speech.words]
     leads = [*(LEADING_HOPS.get(sounds[0], 0) for sounds in phones), 0]
@@ -97,12 +97,12 @@ def with_weak_edges(speech: Speech) -> Speech:
         heard = audible[(start <= audible) & (audible < stop)]
         pause[0] = heard[heard + 1 <= start + share * trail].max(initial=start - 1) + 1
         pause[1] = heard[heard >= stop - share * lead].min(initial=stop)
-    return speech._replace(spans=gaps.ravel()[1:-1].reshape(-1, 2) * WIDE_HOP)
+    return speech._replace(spans=gaps.ravel()[1:-1].reshape(-1, 2) * HOP_SAMPLES)
 
 
 def _part(speech: Speech, first: int, after: int, margin: int) -> Speech:
     """Some of the words, with up to `margin` samples of the pauses round them."""
-    spans, overlap = speech.spans, WIDE_FRAME // 2
+    spans, overlap = speech.spans, FRAME_SAMPLES // 2
     earliest = (spans[first - 1, 1] + spans[first, 0]) // 2 if first else 0
     latest = (spans[after - 1, 1] + spans[after, 0]) // 2 if after < len(spans) else np.inf
     start, stop = spans[first, 0] - margin, spans[after - 1, 1] + margin
@@ -149,7 +149,7 @@ def pauses(speech: Speech) -> Iterator[Speech]:
 
 def _cuts(align: Aligner, clip: Clip, counts: Counter[str]) -> Iterator[tuple[Speech, str]]:
     """Each with its kind."""
-    samples, source = load_wide(clip.path), mixture.source(clip)
+    samples, source = load_audio(clip.path), mixture.source(clip)
     is_guess = source == teacher.SOURCE
     if not (
         speech := align(
@@ -176,7 +176,7 @@ def cut_up(model: Model, clips: Sequence[Clip], listing: Path, seed: int) -> Non
     for clip in tqdm(random.Random(seed).sample(clips, len(clips)), "aligning", disable=None):
         for (samples, words, spans), kind in _cuts(align, clip, counts):
             if len(samples) >= MIN_NUMBER_SAMPLES:
-                soundfile.write(listing.with_name(name := f"{len(rows):05}.wav"), samples, WIDE_HZ)
+                soundfile.write(listing.with_name(name := f"{len(rows):05}.wav"), samples, RATE_HZ)
                 row = {"path": name, "text": " ".join(words), "speaker": clip.speaker, "kind": kind}
                 rows.append(row | {"spans": spans.tolist()})
     with atomic_write(listing) as file:

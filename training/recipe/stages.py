@@ -12,9 +12,8 @@ from warpword.training.data.augment import Channel
 from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.fit import lexicon, pipeline
-from warpword.training.fit.calibration import calibrate, with_feature_statistics
-from warpword.training.fit.inheritance import provenance, with_treble
-from warpword.training.fit.network import blended
+from warpword.training.fit.calibration import calibrate
+from warpword.training.fit.inheritance import provenance
 from warpword.training.fit.trainer import TrainingOptions
 from warpword.training.recipe import excerpts, mixture, synthesis, teacher
 from warpword.training.recipe.phrases import TEENS, TENS
@@ -29,7 +28,6 @@ DATA_NAMES = (
     "Speech Commands", "speechocean762", "ESC-10", "IR-Library",
     "Kokoro", "Piper", "Flite", "eSpeak NG",
 )  # fmt: skip
-BLEND = 0.75
 MAX_VALIDATION_WORDS = 8  # longer clips are sentences, which would outweigh the numbers
 
 
@@ -42,7 +40,6 @@ class Plan:
     aligner: TrainingOptions
     draft: TrainingOptions
     network: TrainingOptions
-    treble: TrainingOptions
 
 
 FULL = Plan(
@@ -53,10 +50,6 @@ FULL = Plan(
     network=TrainingOptions(
         epochs=42, batch_frames=2500, learning_rate=3e-3, weight_decay=0.08, damage=1.5,
         warping=1.6, accents=0.7,
-    ),
-    treble=TrainingOptions(
-        epochs=8, batch_frames=2500, learning_rate=1.2e-3, weight_decay=0.08, damage=1.5,
-        warping=1.6, accents=0.35,
     ),
 )  # fmt: skip
 
@@ -113,20 +106,8 @@ class Recipe:
         """As long again, on voices that are changed much further."""
         self._train("network", self._cut(), self.plan.network, load_model(self._product("draft")))
 
-    def treble(self) -> None:
-        """Briefly again, with the bands above a telephone's."""
-        init = with_treble(load_model(self._product("network")))
-        self._train("treble", self._cut(), self.plan.treble, init)
-
-    def blend(self) -> None:
-        """The last stage's weights, drawn back towards its start, do better on new voices."""
-        start, end = (load_model(self._product(stage)) for stage in ("network", "treble"))
-        model = replace(blended(with_treble(start), end, BLEND), provenance=end.provenance)
-        speech = [clip for clip in self._cut() if clip.words]
-        save_model(with_feature_statistics(model, speech, AudioStore()), self._product("blend"))
-
     def calibration(self) -> None:
-        model, store = load_model(self._product("blend")), AudioStore()
+        model, store = load_model(self._product("network")), AudioStore()
         noise, rooms = self.work / "held-out-noise.csv", self.corpus / "rooms.csv"
         channel = Channel(*(pipeline.drawer(read_clips(path), store) for path in (noise, rooms)))
         calibration = calibrate(model, store.check(self._held_out()), store, channel)
@@ -183,7 +164,5 @@ PRODUCTS = {
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",
     "network": "network.warpword",
-    "treble": "treble.warpword",
-    "blend": "blend.warpword",
     "calibration": "digits.warpword",
 }

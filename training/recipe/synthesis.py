@@ -20,7 +20,7 @@ from warpword.training.recipe import phrases, voices
 
 RATE_HZ = 16_000
 HELD_OUT = ("dev", "test")  # in Kokoro voices that training never hears, at a normal pace
-# Lossless training clips would be told from the real ones by their treble alone.
+# Lossless training clips could be told from the real ones by their codec alone.
 AS_THE_CORPUS: dict[str, Any] = {"format": "OGG", "subtype": "OPUS", "compression_level": 0.945}
 LOSSLESS: dict[str, Any] = {"format": "FLAC"}
 VOICES = {

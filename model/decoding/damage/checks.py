@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from warpword.model.acoustic.architecture import frame_count
-from warpword.model.acoustic.signals import Signal
 from warpword.model.decoding.damage import breaks, echo, faint
 from warpword.model.decoding.damage.scene import Scene, scene
 from warpword.model.decoding.decoder import Asked, Decoder
@@ -22,13 +21,13 @@ SURE = 0.9  # a confidence
 class Hearing:
     """A clip and its latest decoding. Each step takes away something that is not the caller."""
 
-    def __init__(self, signal: Signal, decoder: Decoder, asked: Asked) -> None:
+    def __init__(self, samples: np.ndarray, decoder: Decoder, asked: Asked) -> None:
         self._decoder, self._asked = decoder, asked
-        self.hear(signal)
+        self.hear(samples)
 
-    def hear(self, signal: Signal) -> None:
-        self.signal, self.samples = signal, signal.samples
-        self.level_array = frame_levels(self.samples)[: frame_count(len(signal))]
+    def hear(self, samples: np.ndarray) -> None:
+        self.samples = samples
+        self.level_array = frame_levels(samples)[: frame_count(len(samples))]
         self.levels = self.level_array.tolist()
         if self._decoder.model.calibration.faint_db and (ends := quiet_ends(self.levels)):
             self._listen(ends.between)
@@ -39,7 +38,7 @@ class Hearing:
 
     def _listen(self, sounding: slice) -> None:
         self._sounding = sounding
-        self._judge(self._decoder.distances(self.signal, sounding))
+        self._judge(self._decoder.distances(self.samples, sounding))
 
     def _judge(self, distances: np.ndarray) -> None:
         self.distances = distances
@@ -94,7 +93,7 @@ class Hearing:
         if (found := echo.without_echo(self.samples, self.level_array)) is None:
             return heard
         cleaned, ceiling = found
-        self.hear(Signal(cleaned))  # the treble would still hold the echo
+        self.hear(cleaned)
         if self.scene:
             self.without([echo.residue(self.scene, self.level_array, ceiling)])
         return self.scene

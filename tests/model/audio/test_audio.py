@@ -30,7 +30,7 @@ def test_every_form_gives_the_same_digits_everywhere(
     assert reply.json().get("digits") == "4072", reply.text
     assert main(["recognize", str(path)]) == 0
     assert capsys.readouterr().out.split("\t")[1] == "4072"
-    assert recognizer.recognize(AudioStore()[path], 16000).digits == "4072"
+    assert recognizer.recognize(AudioStore()[path], 8000).digits == "4072"
 
 
 def test_clipped_speech_is_read_or_refused_but_not_misread(recognizer, pin):

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from support import PIN, silence
 
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.keypad import Key, tone
 from warpword.model.audio.load import load_audio
 from warpword.model.options import Options
@@ -41,5 +40,5 @@ def test_grammars_hold_for_keys(recognizer):
 
 def test_a_platforms_event_counts_once_with_or_without_its_tone(recognizer):
     pressed = [Key("7", 900, 900), *[Key("7", 9000, 9000)] * 2, Key("2", 9000, 9000)]
-    decoding = recognizer.decode(Signal(keyed("7")), Options(keypad=True), pressed=pressed)
+    decoding = recognizer.decode(keyed("7"), Options(keypad=True), pressed=pressed)
     assert decoding.answers[0].value == "7772"

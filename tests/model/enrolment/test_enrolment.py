@@ -9,7 +9,6 @@ import pytest
 from support import FIXTURES, PIN, SEVEN, saved, silence
 
 from warpword import Recognizer
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import load_audio
 from warpword.model.enrolment.enrol import Example, enroll, without_word
 from warpword.model.errors import DataError, WarpwordError
@@ -22,9 +21,7 @@ KEY = {"x-api-key": "sesame"}
 
 
 def examples(label, word=None, count=5):
-    return [
-        Example(label, Signal(load_audio(path)), path.name) for path in TAKES[word or label][:count]
-    ]
+    return [Example(label, load_audio(path), path.name) for path in TAKES[word or label][:count]]
 
 
 def enrolled(base, *groups, **options):
@@ -60,9 +57,7 @@ def test_new_words_and_digits_mix_and_labels_may_have_spaces(recognizer, tmp_pat
 
 def test_a_new_word_does_not_take_the_place_of_a_digit_that_it_resembles(recognizer, corpus):
     trees = [clip for clip in read_clips(corpus / "train.csv") if clip.text == "tree"][:5]
-    mine, _ = enrolled(
-        recognizer, [Example("tree", Signal(load_audio(clip.path)), "") for clip in trees]
-    )
+    mine, _ = enrolled(recognizer, [Example("tree", load_audio(clip.path), "") for clip in trees])
     threes = [clip for clip in read_clips(corpus / "dev.csv") if clip.text == "three"]
     heard = [mine.recognize(clip.path, grammar="word", min_confidence=0).text for clip in threes]
     assert heard.count("tree") < len(threes) / 3
@@ -116,7 +111,7 @@ def test_the_last_word_stays(recognizer):
 
 def test_warnings(recognizer):
     strays = [
-        Example("yes", Signal(silence(1)), "quiet.wav"),
+        Example("yes", silence(1), "quiet.wav"),
         examples("yes", "stop")[0]._replace(name="stray.wav"),
     ]
     _, warnings = enrolled(
@@ -182,7 +177,7 @@ def test_a_number_word_is_one_word_while_enrolled_and_goes_back_on_request(recog
 
 
 def test_adapting_from_a_numeral_adds_no_word_however_it_was_said(recognizer):
-    example = Example("23", Signal(load_audio(SEVEN.with_name("twenty-three.wav"))), "")
+    example = Example("23", load_audio(SEVEN.with_name("twenty-three.wav")), "")
     model, _ = enroll(recognizer, [example], "adapt")
     assert model.inventory.words == recognizer.model.inventory.words
     assert grown(model, recognizer.model) - {"twenty"} == {"three"}
@@ -203,9 +198,7 @@ def grown(model, base):
 
 def test_adapting_from_a_string_leaves_out_words_that_were_not_said(recognizer):
     def adapt(text):
-        model, warnings = enroll(
-            recognizer, [Example(text, Signal(load_audio(PIN)), "pin")], "adapt"
-        )
+        model, warnings = enroll(recognizer, [Example(text, load_audio(PIN), "pin")], "adapt")
         assert Recognizer(model).recognize(PIN).digits == "4072"
         return grown(model, recognizer.model), warnings
 
@@ -327,7 +320,7 @@ def test_a_word_gets_its_spelling_only_if_the_recordings_say_it(
 
 def test_recorded_words_are_understood_in_new_voices(recognizer, corpus):
     takes = [clip for clip in read_clips(corpus / "train.csv") if clip.text == "house"]
-    taught = [Example("house", Signal(load_audio(clip.path)), "") for clip in takes[:5]]
+    taught = [Example("house", load_audio(clip.path), "") for clip in takes[:5]]
     mine, _ = enrolled(recognizer, taught)
     heard = [mine.recognize(clip.path, grammar="word").text for clip in takes[5:]]
     assert heard.count("house") >= 0.7 * len(heard) > 5

@@ -5,7 +5,6 @@ import pytest
 from support import FIXTURES, PIN, SEVEN
 
 from warpword import Recognizer
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import load_audio
 from warpword.model.enrolment.enrol import Example, enroll, without_word
 from warpword.model.errors import WarpwordError
@@ -37,9 +36,7 @@ def test_real_words_that_training_never_heard(recognizer, corpus, examples):
     words = "dog", "house", "wow"
     clips = read_clips(corpus / "train.csv")
     takes = [[clip for clip in clips if clip.text == word] for word in words]
-    taught = [
-        Example(c.text, recognizer.signal(c.path), "") for own in takes for c in own[:examples]
-    ]
+    taught = [Example(c.text, load_audio(c.path), "") for own in takes for c in own[:examples]]
     mine = Recognizer(enroll(recognizer, taught, typed=() if examples else words)[0])
     tests = [clip for own in takes for clip in own[5:]]
     right = [mine.recognize(clip.path, grammar="word").text == clip.text for clip in tests]
@@ -55,7 +52,7 @@ def test_a_phrase_may_hold_a_pause(recognizer):
 
 
 def test_a_word_gets_both_kinds_of_template_once_and_loses_both(recognizer):
-    example = Example("stop", Signal(take("stop", 0)), "")
+    example = Example("stop", take("stop", 0), "")
     model, _ = enroll(recognizer, [example], typed=["stop", "stop", "seven"])
     lengths, before = model.inventory.lengths, recognizer.model.inventory
     assert len(lengths[model.inventory.entries("stop")[0]]) == 2

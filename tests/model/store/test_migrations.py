@@ -1,5 +1,5 @@
 """`fixtures/format-1` holds a vocabulary that commit 0564b7b trained and enrolled, and what that
-commit heard with it. `fixtures/format-2` holds the same, as commit c68b1ac saved it."""
+commit heard with it."""
 
 import io
 import json
@@ -15,7 +15,6 @@ from warpword.model.store.migrations import FORMAT_VERSION
 from warpword.model.store.modelfile import load_model, save_model
 
 OLD = FIXTURES / "format-1" / "whistles.warpword"
-FORMAT_2 = FIXTURES / "format-2" / "whistles.warpword"
 HEARD = list(map(json.loads, OLD.with_name("heard.jsonl").read_text().splitlines()))
 
 
@@ -31,12 +30,11 @@ def assert_holds(new, old):
         assert new == (pytest.approx(old, rel=2e-3, abs=2e-3) if isinstance(old, float) else old)
 
 
-@pytest.mark.parametrize("old", [OLD, FORMAT_2], ids=["format 1", "format 2"])
 @pytest.mark.parametrize("case", HEARD, ids=lambda case: "-".join(case["words"]))
-def test_an_old_format_hears_what_it_heard_before_and_after_saving(case, old, tmp_path):
-    save_model(load_model(old), tmp_path / "new")
+def test_format_1_hears_what_it_heard_before_and_after_saving(case, tmp_path):
+    save_model(load_model(OLD), tmp_path / "new")
     audio = whistles.whistle(np.random.default_rng(case["seed"]), case["words"])
-    for path in (old, tmp_path / "new"):
+    for path in (OLD, tmp_path / "new"):
         assert_holds(
             Recognizer.load(path).recognize(audio, **case["options"]).to_dict(), case["result"]
         )

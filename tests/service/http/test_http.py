@@ -154,7 +154,7 @@ def test_a_fault_is_a_500_that_quotes_nothing(client, monkeypatch):
     def fail(*_):
         raise ValueError("4072")
 
-    monkeypatch.setattr(Recognizer, "recognize_signals", fail)
+    monkeypatch.setattr(Recognizer, "recognize_samples", fail)
     reply = client.post("/v1/recognize", content=AUDIO)
     assert error_of(reply) == (500, "internal")
     assert "4072" not in reply.text.replace(reply.headers["x-request-id"], "")

@@ -17,7 +17,7 @@ def test_opus_changes_the_waveform_but_not_its_level_or_timing(bits_a_second):
     heard = augment.through_opus(samples, bits_a_second)
     assert heard.shape == samples.shape and not np.allclose(heard, samples, atol=0.01)
     assert heard.std() == pytest.approx(samples.std(), rel=0.3)
-    before, after = (10 ** (loudness_db(one.repeat(2)) / 20) for one in (samples, heard))
+    before, after = (10 ** (loudness_db(one) / 20) for one in (samples, heard))
     assert np.correlate(after, before[5:-5]).argmax() == 5
 
 

@@ -13,13 +13,13 @@ SEEDS = range(25)
 
 def beep(word):
     """A word of 0.4 s with 0.1 s of silence on each side."""
-    tone = np.sin(np.arange(6400, dtype=np.float32) * (0.3 + len(word) / 10))
-    return Speech(tone, (word,), np.array([[0, 6400]])).padded(1600, 1600)
+    tone = np.sin(np.arange(3200, dtype=np.float32) * (0.3 + len(word) / 10))
+    return Speech(tone, (word,), np.array([[0, 3200]])).padded(800, 800)
 
 
 def string():
     samples = np.concatenate([beep(word).samples for word in WORDS])
-    return Speech(samples, WORDS, np.array([1600, 8000]) + 9600 * np.arange(3)[:, None])
+    return Speech(samples, WORDS, np.array([800, 4000]) + 4800 * np.arange(3)[:, None])
 
 
 def after(mishap):
@@ -33,7 +33,7 @@ def test_word_times_follow_gluing_and_changes_of_speed(seed):
     samples, words, spans = respoken(rng, glue(rng, [beep(word) for word in WORDS]))
     outside = samples.copy()
     for start, stop in spans:
-        assert rms(samples[start:stop]) > 0.5 and 4800 < stop - start < 8400
+        assert rms(samples[start:stop]) > 0.5 and 2400 < stop - start < 4200
         outside[start:stop] = 0
     assert words == WORDS and rms(outside) < 0.05
 
@@ -50,7 +50,7 @@ def test_harmless_mishaps_change_the_sound_and_no_label(mishap):
 def test_parting_words_loses_no_sound_and_moves_their_times():
     for speech, heard in after(mishaps.parted_words):
         for word, (start, stop) in zip(WORDS, speech.spans, strict=True):
-            np.testing.assert_array_equal(heard[start:stop], beep(word).samples[1600:8000])
+            np.testing.assert_array_equal(heard[start:stop], beep(word).samples[800:4000])
 
 
 def test_a_knock_falls_in_a_pause():

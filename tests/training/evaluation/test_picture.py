@@ -5,15 +5,14 @@ from support import PIN, SEVEN, saved, silence
 
 from warpword import Recognizer
 from warpword.cli import main
+from warpword.model.audio.load import load_audio
 from warpword.model.decoding.explanation import explain
 from warpword.model.options import Options
 from warpword.training.evaluation import picture
 
 
 def explained(recognizer, path):
-    return explain(
-        recognizer, recognizer.signal(path), Options(grammar="words", min_confidence=0.5)
-    )
+    return explain(recognizer, load_audio(path), Options(grammar="words", min_confidence=0.5))
 
 
 def test_each_word_has_its_energies_and_two_warps(recognizer):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from warpword import Recognizer
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import RATE_HZ, load_audio
 from warpword.model.enrolment.enrol import Example, enroll
 from warpword.model.options import Options
@@ -21,29 +20,22 @@ def takes(word):
 
 @pytest.fixture(scope="module")
 def enrolled(recognizer):
-    examples = [
-        Example(word, Signal(take), "") for word in ("yes", "stop") for take in takes(word)[:3]
-    ]
+    examples = [Example(word, take, "") for word in ("yes", "stop") for take in takes(word)[:3]]
     return enroll(recognizer, examples, "replace")[0]
 
 
 @pytest.fixture(scope="module")
 def answers():
-    return [
-        Question(Signal(take), ASKED, word) for word in ("yes", "stop") for take in takes(word)[3:]
-    ]
+    return [Question(take, ASKED, word) for word in ("yes", "stop") for take in takes(word)[3:]]
 
 
 def matches(model, questions):
     mine = Recognizer(model)
-    return sum(mine.recognize_signals([q.signal], ASKED).status == "match" for q in questions)
+    return sum(mine.recognize_samples([q.samples], ASKED).status == "match" for q in questions)
 
 
 def test_timid_words_gain_a_bonus_only_where_mistakes_can_be_staged(enrolled, answers):
-    timid, others = (
-        favoured(enrolled, -2),
-        [Question(Signal(x), ASKED, "") for x in takes("smart_mirror")],
-    )
+    timid, others = favoured(enrolled, -2), [Question(x, ASKED, "") for x in takes("smart_mirror")]
     assert matches(timid, answers) <= len(answers) / 2
     bonus = best_bonus(timid, answers + others, lambda: others)
     assert matches(favoured(timid, bonus), answers) > matches(timid, answers)
@@ -68,6 +60,4 @@ def test_a_bonus_spares_trained_templates_and_matches_no_noise(enrolled):
     ]
     assert np.flatnonzero((eager.springs != enrolled.springs).any(1)).tolist() == sorted(new)
     hiss = np.random.default_rng(0).normal(0, 0.05, 20 * RATE_HZ).astype(np.float32)
-    assert not matches(
-        eager, [Question(Signal(hiss), ASKED, ""), Question(Signal(0 * hiss), ASKED, "")]
-    )
+    assert not matches(eager, [Question(hiss, ASKED, ""), Question(0 * hiss, ASKED, "")])

@@ -8,8 +8,7 @@ from support import FIXTURES, PIN
 from warpword.model.acoustic import encoder
 from warpword.model.acoustic.encoder import Encoder
 from warpword.model.acoustic.filterbank import Filterbank
-from warpword.model.acoustic.signals import Signal
-from warpword.model.audio.load import WIDE_HZ, load_wide
+from warpword.model.audio.load import load_audio
 from warpword.training.data.augment import Channel
 from warpword.training.data.batches import Example, Examples
 from warpword.training.data.dataset import AudioStore
@@ -37,11 +36,9 @@ def unrounded(network):
 
 def test_training_and_serving_compute_the_same_distances(network, unrounded):
     """Even when training packs the clip between others."""
-    signal = Signal.of(load_wide(PIN), WIDE_HZ)
-    clips = [signal[4000:4777], signal, Signal(signal.samples[5000:9001])]
+    clips = [load_audio(PIN)[cut] for cut in (slice(4000, 4777), slice(None), slice(5000, 9001))]
     filterbank = Filterbank(network.architecture)
-    fed = (encoder.feed(clip, network.architecture).values() for clip in clips)
-    bands = [filterbank(*map(torch.from_numpy, inputs)).numpy().T for inputs in fed]
+    bands = [filterbank(torch.from_numpy(clip)).numpy().T for clip in clips]
     examples = [Example(frames, (), np.zeros(len(frames[::2]))) for frames in bands]
     (batch,) = Examples([], AudioStore(), Channel(), network.architecture).batches(examples, 999)
     distances = network(batch.bands, batch.mask)[0].detach().numpy()
@@ -51,15 +48,17 @@ def test_training_and_serving_compute_the_same_distances(network, unrounded):
 
 
 def test_blocks_of_a_long_clip_equal_the_whole(unrounded, monkeypatch):
-    samples = load_wide(FIXTURES / "card.opus")
-    signal = Signal.of(samples * np.geomspace(1, 0.01, len(samples), dtype=np.float32), WIDE_HZ)
-    whole, bands = (unrounded(signal, name) for name in ("distances", "bands"))
+    samples = load_audio(FIXTURES / "card.opus")
+    samples = samples * np.geomspace(1, 0.01, len(samples), dtype=np.float32)
+    whole, bands = (unrounded(samples, name) for name in ("distances", "bands"))
     monkeypatch.setattr(encoder, "BLOCK_FRAMES", 37)
-    np.testing.assert_allclose(unrounded(signal, "bands"), bands, atol=1e-4)
-    np.testing.assert_allclose(unrounded(signal, "distances"), whole, atol=FLOAT_TOLERANCE)
+    np.testing.assert_allclose(unrounded(samples, "bands"), bands, atol=1e-4)
+    np.testing.assert_allclose(unrounded(samples, "distances"), whole, atol=FLOAT_TOLERANCE)
 
 
 def test_rounding_to_8_bits_moves_distances_little(recognizer, unrounded):
-    signal = recognizer.signal(FIXTURES / "card.opus")
-    errors = np.abs(Encoder(recognizer.model)(signal, "distances") - unrounded(signal, "distances"))
+    samples = load_audio(FIXTURES / "card.opus")
+    errors = np.abs(
+        Encoder(recognizer.model)(samples, "distances") - unrounded(samples, "distances")
+    )
     assert 0 < errors.mean() < 0.05 and np.quantile(errors, 0.999) < 0.25

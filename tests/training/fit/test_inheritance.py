@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from support import SEVEN
 
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.load import load_audio
 from warpword.model.dtw import graph
 from warpword.model.dtw.inventory import BROKEN
@@ -47,7 +46,7 @@ def test_a_new_word_leaves_the_words_on_request_and_the_filler_as_they_were(numb
 
 
 def test_training_starts_from_an_adapted_word_as_it_is(recognizer):
-    example = enrol.Example("seven", Signal(load_audio(SEVEN)), "seven.wav")
+    example = enrol.Example("seven", load_audio(SEVEN), "seven.wav")
     adapted, _ = enrol.enroll(recognizer, [example], "adapt")
     assert adapted.inventory != recognizer.model.inventory
     network = Network(adapted.architecture, Lexicon(chosen(adapted, "seven", "one")))

@@ -14,7 +14,7 @@ from whistles import SMALL, whistle
 from warpword import Recognizer
 from warpword.cli import main
 from warpword.model.acoustic.filterbank import Filterbank
-from warpword.model.audio.load import load_audio, load_wide
+from warpword.model.audio.load import load_audio
 from warpword.model.errors import DataError
 from warpword.model.store.modelfile import load_model
 from warpword.training.data import augment, sounds
@@ -128,11 +128,11 @@ def test_every_bad_file_is_named_before_training(manifest, tmp_path, capsys, cap
 
 
 def test_augmentation_varies_a_clip_and_keeps_its_words(recognizer):
-    rng, clean, channel = np.random.default_rng(0), load_wide(PIN), augment.Channel()
-    clips = [channel(rng, augment.respeak(rng, clean), n % 2) for n in range(40)]
+    rng, clean, channel = np.random.default_rng(0), load_audio(PIN), augment.Channel()
+    clips = [channel(rng, augment.respeak(rng, clean)) for _ in range(40)]
     assert len({clip.tobytes() for clip in clips}) == 40
     assert (
-        sum(recognizer.recognize(c, 16000, min_confidence=0).digits == "4072" for c in clips) >= 32
+        sum(recognizer.recognize(c, 8000, min_confidence=0).digits == "4072" for c in clips) >= 32
     )
 
 

@@ -58,7 +58,7 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     write_corpus(tmp_path)
     brief, work = replace(SMALL, epochs=1, batch_frames=300), tmp_path / "work"
     accented = replace(brief, accents=0.7)
-    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented, accented)
+    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented)
     recipe = stages.Recipe(tmp_path, tmp_path, work, seed=7, plan=plan)
     recipe.run()
     model = load_model(work / "digits.warpword")
@@ -67,13 +67,7 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     first, second = (load_model(work / f"{stage}.warpword") for stage in ("draft", "network"))
     ends = [one.weights["output.weight"].astype(float) for one in (first, second)]
     assert not np.allclose(*ends, atol=2e-3)
-    assert model.architecture.treble and not second.architecture.treble
-    known = second.weights["project.weight"].shape[1]
-    assert model.weights["project.weight"][:, known:].any()
-    last = load_model(work / "treble.warpword")
-    change = last.weights["output.weight"] - ends[1]
-    assert abs(change).max() > 2e-3
-    np.testing.assert_allclose(model.weights["output.weight"], ends[1] + 0.75 * change, atol=2e-4)
+    np.testing.assert_array_equal(model.weights["output.weight"], ends[1])
     cuts = excerpts.read_cuts(work / "cuts/all.json")
     assert "double four" in {cut.text for cut in cuts}
     assert any(cut.speaker.startswith("teacher") and "window" in cut.words for cut in cuts)
@@ -87,8 +81,8 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
 
 def timed(text, *seconds):
     """Speech whose samples count up, so that a cut shows where it came from."""
-    spans = (16000 * np.reshape(seconds, (-1, 2))).astype(int)
-    return Speech(np.arange(spans.max() + 16000), tuple(text.split()), spans)
+    spans = (8000 * np.reshape(seconds, (-1, 2))).astype(int)
+    return Speech(np.arange(spans.max() + 8000), tuple(text.split()), spans)
 
 
 def test_long_speech_is_parted_at_its_longest_pause():
@@ -101,10 +95,10 @@ def test_long_speech_is_parted_at_its_longest_pause():
 def test_only_long_quiet_pauses_become_backgrounds():
     speech = timed("a b c", 1, 2, 2.3, 3, 4, 5)
     samples = np.random.default_rng(0).normal(0, 0.01, len(speech.samples))
-    samples[16000:48000] *= 100
-    samples[52000:60000] *= 100  # a word that the aligner missed
+    samples[8000:24000] *= 100
+    samples[26000:30000] *= 100  # a word that the aligner missed
     found = excerpts.pauses(speech._replace(samples=samples))
-    assert [len(pause.samples) for pause in found] == [14400, 12800]
+    assert [len(pause.samples) for pause in found] == [7200, 6400]
 
 
 def test_the_teacher_hears_every_clip_once_in_windows_that_it_can_hold(tmp_path):

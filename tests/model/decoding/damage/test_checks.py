@@ -9,7 +9,6 @@ from support import FIXTURES
 
 from warpword import Recognizer
 from warpword.model.acoustic.architecture import FRAME_SAMPLES, frame_count
-from warpword.model.acoustic.signals import Signal
 from warpword.model.audio.keypad import Key, tone
 from warpword.model.decoding.damage import echo
 from warpword.model.decoding.levels import frame_levels
@@ -67,7 +66,7 @@ class Call:
         distances = np.full((len(path), INVENTORY.unit_count), 12, np.float32)
         distances[np.arange(len(path)), path] = 0
         with patch.object(recognizer.decoder, "distances", return_value=distances):
-            decoding = recognizer.decode(Signal(self.samples), chosen, pressed=pressed)
+            decoding = recognizer.decode(self.samples, chosen, pressed=pressed)
         result = recognizer.result(decoding, chosen)
         return result.digits or result.reason
 
