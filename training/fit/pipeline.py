@@ -86,8 +86,8 @@ def train(
     """Train on all but a validation set, calibrate on that, and write the model to `out`.
 
     Clips with no text join `noise`, which is mixed into speech and also heard alone. If `init`
-    was pruned from a model, give that too: it teaches, and its vocabulary is kept whatever the
-    clips hold. So is an `inventory`. `data_names` name the data sets in the model's provenance.
+    was pruned from a model, give that too: its vocabulary is kept, whatever the clips hold. So is
+    an `inventory`. `data_names` are the names of the data sets, for the model's provenance.
     A single process may leave the model not `calibrated`, and then writes no report.
     """
     if out.is_dir():
@@ -113,8 +113,7 @@ def train(
     only_words = all(lexicon.covers(clip.words) for clip in clips)
     spare_filler = bool(init and init.inventory == lexicon.inventory and init.inventory.sounds)
     spare_filler = spare_filler and only_words
-    original = unpruned or (init if spare_filler else None)
-    rehearsal = Rehearsal(original, options.device, spare_filler) if original else None
+    rehearsal = Rehearsal(unpruned or init, options.device) if init and spare_filler else None
     checkpoints = [out.with_name(f"{out.name}.{stage}.checkpoint") for stage in (1, 2)]
     history: list[dict[str, float]] = []
     sources = fingerprint(init), fingerprint(unpruned), validation, noise, list(rooms)

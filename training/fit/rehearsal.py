@@ -1,7 +1,7 @@
-"""Hold a model that is being retrained to what its original hears.
+"""Keep a model's ear for other speech while it is retrained on its own words alone.
 
-A pruned model learns from that what it lost. Data with the model's own words alone would teach
-that everything is a word, so such data is rehearsed scrambled into nonsense.
+Such data would teach that everything is a word. So the model also hears the data scrambled into
+nonsense, and must hear in it what the original model does.
 """
 
 import torch
@@ -34,8 +34,7 @@ def scrambled(bands: Tensor) -> Tensor:
 
 
 class Rehearsal:
-    def __init__(self, original: Model, device: str, scrambles: bool) -> None:
-        self.scrambles = scrambles
+    def __init__(self, original: Model, device: str) -> None:
         self.teacher, self.device = (
             Network(original.architecture, Lexicon(original.inventory)),
             device,
@@ -43,17 +42,10 @@ class Rehearsal:
         self.teacher.start_from(original)
         self.teacher.to(device).eval().requires_grad_(False)
 
-    def __call__(self, network: Network, batch: Batch, distances: Tensor) -> Tensor:
-        """The summed divergence between the two models' beliefs about each frame's unit.
-
-        `distances` are the network's for the batch as it is.
-        """
-        bands, mask = batch.bands.to(self.device), batch.mask.to(self.device)
-        if self.scrambles:
-            bands, mask = scrambled(batch.bands).to(self.device), torch.ones_like(mask)
-            distances = network(bands, mask)[0]
+    def __call__(self, network: Network, batch: Batch) -> Tensor:
+        """The summed divergence between the two models' beliefs about each frame's unit."""
+        heard = scrambled(batch.bands).to(self.device), torch.ones_like(batch.mask).to(self.device)
         own, wanted = (
-            (-each / TEMPERATURE).log_softmax(1)
-            for each in (distances, self.teacher(bands, mask)[0])
+            (-net(*heard)[0] / TEMPERATURE).log_softmax(1) for net in (network, self.teacher)
         )
         return WEIGHT * functional.kl_div(own, wanted, reduction="sum", log_target=True)

@@ -114,16 +114,16 @@ class Trainer:
                     self._save(checkpoint, run)
                 yield
 
-    def _loss(
-        self, network: nn.Module, batch: Batch, rehearsal: Rehearsal | None = None
-    ) -> torch.Tensor:
+    def _loss(self, network: nn.Module, batch: Batch) -> torch.Tensor:
         device = self.options.device
         distances, springs = network(batch.bands.to(device), batch.mask.to(device))
-        loss = self.objective(distances, springs, batch.examples)
-        return loss + rehearsal(self.network, batch, distances) if rehearsal else loss
+        return self.objective(distances, springs, batch.examples)
 
     def step(self, batch: Batch, step: int, total: int) -> float:
-        loss = self._loss(self.parallel, batch, self.rehearsal) / self.options.batch_frames
+        loss = self._loss(self.parallel, batch)
+        if self.rehearsal:
+            loss = loss + self.rehearsal(self.network, batch)
+        loss = loss / self.options.batch_frames
         self.network.zero_grad()
         loss.backward()
         if not nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM).isfinite():

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from random import Random
 
 import soundfile
 
@@ -12,7 +11,6 @@ from warpword.model.store.modelfile import Model, load_model, save_model
 from warpword.training.data.augment import Channel
 from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
-from warpword.training.extras import pruning
 from warpword.training.fit import lexicon, pipeline
 from warpword.training.fit.calibration import calibrate
 from warpword.training.fit.inheritance import provenance
@@ -30,7 +28,6 @@ DATA_NAMES = (
     "Speech Commands", "speechocean762", "ESC-10", "IR-Library",
     "Kokoro", "Piper", "Flite", "eSpeak NG",
 )  # fmt: skip
-KEPT_SHARE, PRUNING_CLIPS = 0.6, 5000  # of the multiplications, and the clips that choose them
 MAX_VALIDATION_WORDS = 8  # longer clips are sentences, which would outweigh the numbers
 
 
@@ -43,7 +40,6 @@ class Plan:
     aligner: TrainingOptions
     draft: TrainingOptions
     network: TrainingOptions
-    pruned: TrainingOptions
 
 
 FULL = Plan(
@@ -53,10 +49,6 @@ FULL = Plan(
     draft=TrainingOptions(epochs=45, batch_frames=2500, learning_rate=3.5e-3, weight_decay=0.08),
     network=TrainingOptions(
         epochs=42, batch_frames=2500, learning_rate=3e-3, weight_decay=0.08, damage=1.5,
-        warping=1.6, accents=0.7,
-    ),
-    pruned=TrainingOptions(
-        epochs=7, batch_frames=2500, learning_rate=1.2e-3, weight_decay=0.08, damage=1.5,
         warping=1.6, accents=0.7,
     ),
 )  # fmt: skip
@@ -114,17 +106,8 @@ class Recipe:
         """As long again, on voices that are changed much further."""
         self._train("network", self._cut(), self.plan.network, load_model(self._product("draft")))
 
-    def pruned(self) -> None:
-        """A quicker network, which learns from the whole one what it has lost."""
-        whole, clips = load_model(self._product("network")), self._cut()
-        taught = self._weighed([clip for clip in clips if clip.words])
-        drawn = Random(self.seed).choices(taught, [clip.weight for clip in taught], k=PRUNING_CLIPS)
-        sample = [replace(clip, weight=1) for clip in dict.fromkeys(drawn)]
-        smaller = pruning.prune(whole, sample, KEPT_SHARE, "saliency")
-        self._train("pruned", clips, self.plan.pruned, smaller, whole)
-
     def calibration(self) -> None:
-        model, store = load_model(self._product("pruned")), AudioStore()
+        model, store = load_model(self._product("network")), AudioStore()
         noise, rooms = self.work / "held-out-noise.csv", self.corpus / "rooms.csv"
         channel = Channel(*(pipeline.drawer(read_clips(path), store) for path in (noise, rooms)))
         calibration = calibrate(model, store.check(self._held_out()), store, channel)
@@ -154,26 +137,18 @@ class Recipe:
     def _held_out(self) -> list[Clip]:
         return read_clips(self._product("data")) + read_clips(self.work / "dev.csv")
 
-    def _weighed(self, clips: Sequence[Clip]) -> list[Clip]:
-        seconds = [soundfile.info(clip.path).duration for clip in clips]
-        return mixture.weigh(clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds)
-
     def _train(
-        self,
-        stage: str,
-        clips: Sequence[Clip],
-        options: TrainingOptions,
-        init: Model | None,
-        unpruned: Model | None = None,
+        self, stage: str, clips: Sequence[Clip], options: TrainingOptions, init: Model | None
     ) -> None:
         pauses, clips = [c for c in clips if not c.words], [c for c in clips if c.words]
+        seconds = [soundfile.info(clip.path).duration for clip in clips]
+        taught = mixture.weigh(clips, seconds, lexicon.Lexicon(english()), self.plan.epoch_seconds)
         held = [clip for clip in self._held_out() if len(clip.words) <= MAX_VALIDATION_WORDS]
         pipeline.train(
-            self._weighed(clips) + [replace(clip, split="validation") for clip in held],
+            taught + [replace(clip, split="validation") for clip in held],
             self._product(stage),
             replace(options, seed=self.seed),
             init=init,
-            unpruned=unpruned,
             noise=mixture.backgrounds(self._noise(), pauses),
             rooms=read_clips(self.corpus / "rooms.csv"),
             inventory=english(),
@@ -189,6 +164,5 @@ PRODUCTS = {
     "cuts": "cuts/all.json",
     "draft": "draft.warpword",
     "network": "network.warpword",
-    "pruned": "pruned.warpword",
     "calibration": "digits.warpword",
 }

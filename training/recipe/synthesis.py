@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soundfile
@@ -20,9 +19,6 @@ from warpword.training.recipe import phrases, voices
 
 RATE_HZ = 16_000
 HELD_OUT = ("dev", "test")  # in Kokoro voices that training never hears, at a normal pace
-# Lossless training clips could be told from the real ones by their codec alone.
-AS_THE_CORPUS: dict[str, Any] = {"format": "OGG", "subtype": "OPUS", "compression_level": 0.945}
-LOSSLESS: dict[str, Any] = {"format": "FLAC"}
 VOICES = {
     "piper": voices.PIPER_VOICES,
     "flite": voices.FLITE_VOICES,
@@ -56,12 +52,11 @@ def _clip(folder: Path, name: str, voice_folder: Path, seed: int, index: int) ->
         engine, voice = "kokoro", first.stem
         files.sort(key=lambda file: file != first)
         speak = partial(voices.kokoro, text, rng, files, plain=held_out)
-    form = LOSSLESS if held_out else AS_THE_CORPUS
-    path = folder / name / f"{index:05}.{form['format'].lower()}"
+    path = folder / name / f"{index:05}.flac"
     if not path.exists():
         samples = soxr.resample(*speak(), RATE_HZ)
         unfinished = path.with_suffix(".part")
-        soundfile.write(unfinished, 0.7 * samples / np.abs(samples).max(), RATE_HZ, **form)
+        soundfile.write(unfinished, 0.7 * samples / np.abs(samples).max(), RATE_HZ, format="FLAC")
         unfinished.rename(path)
     clip = Clip(path, re.sub("[,.?!]", "", text), f"{engine}-{voice}")
     return replace(clip, kind=kind, value=phrase.value) if held_out else clip

@@ -148,15 +148,14 @@ def test_fine_tuning_on_digits_alone_keeps_the_vocabulary_and_the_rejection(reco
     assert tuned.recognize(FIXTURES / "double.opus", strict=True).status == "no_match"
 
 
-@pytest.mark.parametrize("scrambles", [True, False])
-def test_rehearsal_objects_when_other_speech_turns_into_words(recognizer, bundled, scrambles):
-    (network, lexicon), rehearsal = bundled, Rehearsal(recognizer.model, "cpu", scrambles)
+def test_rehearsal_objects_when_other_speech_turns_into_words(recognizer, bundled):
+    (network, lexicon), rehearsal = bundled, Rehearsal(recognizer.model, "cpu")
     clips = (store := AudioStore()).check(read_clips(FIXTURES / "words")[:4])
     examples = Examples(clips, store, None, network.architecture)
     (batch,) = examples.batches(examples.plain(), 9999)
-    assert rehearsal(network, batch, network(*batch[:2])[0]).item() == pytest.approx(0, abs=0.1)
+    assert rehearsal(network, batch).item() == pytest.approx(0, abs=0.1)
     network.offsets.data[lexicon.inventory.units[-1]] *= -1
-    assert rehearsal(network, batch, network(*batch[:2])[0]) > 1
+    assert rehearsal(network, batch) > 1
     assert scrambled(batch.bands).shape == batch.bands.shape
 
 

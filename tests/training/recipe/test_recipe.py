@@ -15,8 +15,6 @@ from warpword.model.store.modelfile import load_model
 from warpword.training.data import sounds
 from warpword.training.data.manifests import Clip, read_clips, write_manifest
 from warpword.training.data.speech import Speech
-from warpword.training.extras import pruning
-from warpword.training.extras.pruning import multiplications
 from warpword.training.fit.lexicon import Lexicon
 from warpword.training.recipe import excerpts, phrases, stages, teacher, voices
 
@@ -57,12 +55,10 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     monkeypatch.setattr(
         teacher, "_whisper", lambda: lambda _: [" The window is shut. Nine of them."]
     )
-    monkeypatch.setattr(stages, "KEPT_SHARE", 0.9)
-    monkeypatch.setattr(pruning, "ROUND_BATCHES", 1)
     write_corpus(tmp_path)
     brief, work = replace(SMALL, epochs=1, batch_frames=300), tmp_path / "work"
     accented = replace(brief, accents=0.7)
-    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented, accented)
+    plan = stages.Plan({"dev": 1, "kokoro": 2, "espeak": 2}, 180, brief, brief, accented)
     recipe = stages.Recipe(tmp_path, tmp_path, work, seed=7, plan=plan)
     recipe.run()
     model = load_model(work / "digits.warpword")
@@ -71,9 +67,7 @@ def test_the_recipe_makes_a_model_and_does_not_repeat_a_finished_stage(tmp_path,
     first, second = (load_model(work / f"{stage}.warpword") for stage in ("draft", "network"))
     ends = [one.weights["output.weight"].astype(float) for one in (first, second)]
     assert not np.allclose(*ends, atol=2e-3)
-    assert multiplications(model.architecture) <= 0.9 * multiplications(second.architecture)
-    last = load_model(work / "pruned.warpword")
-    np.testing.assert_array_equal(model.weights["output.weight"], last.weights["output.weight"])
+    np.testing.assert_array_equal(model.weights["output.weight"], ends[1])
     cuts = excerpts.read_cuts(work / "cuts/all.json")
     assert "double four" in {cut.text for cut in cuts}
     assert any(cut.speaker.startswith("teacher") and "window" in cut.words for cut in cuts)
