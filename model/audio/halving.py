@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from warpword.model.dtw.compiled import compiled
+from warpword.model.compiled import compiled
 
 # From 16 kHz: flat to 3600 Hz, 3 dB down at 3800 as soxr is, and 80 dB down from 4200.
 TAPS, CUT_OFF = 96, 0.484
