@@ -17,7 +17,7 @@ def load_recognizer(settings: Settings) -> Recognizer:
     recognizer = Recognizer.load(
         settings.model, dtw=settings.dtw, grammars=grammars, limits=settings.limits
     )
-    recognizer.recognize(np.zeros(RATE_HZ, np.float32), 2 * RATE_HZ, grammar="word")
+    recognizer.recognize(np.zeros(RATE_HZ // 2, np.float32), RATE_HZ, grammar="word")
     return recognizer
 
 

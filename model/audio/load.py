@@ -8,7 +8,6 @@ import soxr
 
 from warpword.model.audio.clipping import FULL_SCALE, declipped
 from warpword.model.audio.decoding import Block, Encoding, as_floats, file_blocks, headerless_blocks
-from warpword.model.audio.halving import Halver
 from warpword.model.audio.limits import DEFAULT_LIMITS, Limits
 from warpword.model.errors import AudioError
 
@@ -79,7 +78,7 @@ def _gather(blocks: Iterable[Block], channel: int | None, limits: Limits) -> np.
             raise AudioError("the number of channels changes part-way, as when files are joined")
         if rate != RATE_HZ and len(block):
             if resampler is None:
-                resampler = _resampler(rate, block.shape[1])
+                resampler = soxr.ResampleStream(rate, RATE_HZ, block.shape[1])
                 # The filter starts from silence, and would turn a DC offset into a click.
                 offset = block[:rate].sum(0) / min(rate, len(block))
             block = resampler.resample_chunk(np.ascontiguousarray(block - offset))
@@ -87,10 +86,6 @@ def _gather(blocks: Iterable[Block], channel: int | None, limits: Limits) -> np.
     if resampler:
         parts.append(resampler.resample_chunk(parts[0][:0], last=True))
     return _mix(np.concatenate(parts)) if frames else np.zeros(0, np.float32)
-
-
-def _resampler(rate: int, channels: int) -> Halver | soxr.ResampleStream:
-    return Halver() if rate == 2 * RATE_HZ else soxr.ResampleStream(rate, RATE_HZ, channels)
 
 
 def _mix(samples: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from warpword.model.acoustic.architecture import FRAME_SAMPLES
-from warpword.model.compiled import compiled
+from warpword.model.dtw.compiled import compiled
 
 SILENCE_DB = -120.0  # the level of digital silence
 EDGE_FRAMES = 2  # this much of a word's span may really belong to its neighbour

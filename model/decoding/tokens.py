@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpword.model.compiled import compiled
+from warpword.model.dtw.compiled import compiled
 from warpword.model.language.acceptor import DEAD, Acceptor
 from warpword.model.language.lexicon import OTHER_SPEECH, SILENT
 from warpword.model.language.transducer import END_SYMBOL, TransducerArrays

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numba  # noqa: F401  (uncompiled, this path would be uselessly slow)
 import numpy as np
 
-from warpword.model.compiled import compiled
+from warpword.model.dtw.compiled import compiled
 from warpword.model.dtw.graph import MOVES, Graph
 
 # The best path's energy; the free energy in nats; and probabilities, rescaled at every frame.

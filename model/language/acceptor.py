@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpword.model.compiled import compiled
+from warpword.model.dtw.compiled import compiled
 from warpword.model.dtw.graph import UNREACHABLE, steps_to
 from warpword.model.errors import GrammarError
 

@@ -12,7 +12,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from warpword.model.acoustic.architecture import HOP_SAMPLES, WINDOW_SAMPLES
 from warpword.model.audio.load import RATE_HZ
-from warpword.model.compiled import compiled
+from warpword.model.dtw.compiled import compiled
 from warpword.training.data import sounds
 from warpword.training.data.sounds import excerpt
 from warpword.training.data.speech import TINY, Speech, extent, loudness_db, respoken, rms

@@ -5,21 +5,18 @@ from functools import partial
 from typing import cast
 
 
-def compiled[Function: Callable](function: Function, reorders: bool = False) -> Function:
+def compiled[Function: Callable](function: Function) -> Function:
     """Kernels are serial and release the GIL: numba's parallel mode is unsafe between threads.
 
     A kernel that serves requests calls no kernel of another file. numba's cache notices changes
     to the caller's own file alone, so after an update it would run the old code on new arrays.
-
-    One that `reorders` its sums may vectorise them, and round otherwise on another processor.
     """
     try:
         from numba import njit
     except ImportError:
         return function
-    liberties = {"contract", "reassoc"} if reorders else {"contract"}
     # A test for division by zero would keep a loop out of vector registers.
-    jit = partial(njit, nogil=True, error_model="numpy", fastmath=liberties)
+    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract"})
     try:
         return cast(Function, jit(cache=True)(function))
     except RuntimeError:  # no writable cache directory
