@@ -8,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpword.model.dtw.inventory import Inventory
+from warpword.model.enrolment.entries import Entries
 from warpword.model.store.modelfile import Model, Provenance
 from warpword.training.data.dataset import choose_vocabulary
 from warpword.training.data.manifests import Clip
 from warpword.training.fit.lexicon import Lexicon, new_inventory
+from warpword.training.fit.trainer import TrainingOptions
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -50,6 +52,21 @@ def choose_inventory(
         lengths=tuple(lengths[name] for name in names),
         on_request=tuple(word for word in new.words if word in asked),
     )
+
+
+def adds_words(inventory: Inventory, init: Model) -> bool:
+    """Whether `init` knows words, yet lacks one of these or has it only from enrolment."""
+    entries = Entries(init)
+    found = map(entries.find, inventory.words)
+    return init.knows_words and not all(entry and entries.trained(entry) for entry in found)
+
+
+def for_new_words(options: TrainingOptions) -> TrainingOptions:
+    """A TDNN soon learns a few clips by heart, and then new voices fall to the filler.
+
+    So the templates do most of the learning, and voices are changed far.
+    """
+    return replace(options, template_haste=10, warping=1.6, accents=0.7)
 
 
 def fingerprint(model: Model | None) -> str:

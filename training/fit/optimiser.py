@@ -26,16 +26,22 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 class Optimiser:
     """Not `torch.optim.Muon`, which insists on bfloat16 on every CPU."""
 
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+    def __init__(self, network: nn.Module, weight_decay: float, template_haste: float = 1) -> None:
+        """The templates are the network's own parameters, outside its layers."""
         self.weight_decay = weight_decay
         self.matrices = [m.weight for m in network.modules() if isinstance(m, nn.Linear)]
         self.momenta = [torch.zeros_like(matrix) for matrix in self.matrices]
-        others = [p for p in network.parameters() if not any(p is m for m in self.matrices)]
-        self.adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, foreach=True)
+        layers = (p for child in network.children() for p in child.parameters())
+        groups = [
+            {"params": [p for p in layers if not any(p is m for m in self.matrices)], "haste": 1},
+            {"params": list(network.parameters(recurse=False)), "haste": template_haste},
+        ]
+        self.adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, foreach=True)
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        self.adam.param_groups[0]["lr"] = rate
+        for group in self.adam.param_groups:
+            group["lr"] = rate * group["haste"]
         self.adam.step()
         for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
             assert matrix.grad is not None

@@ -22,7 +22,13 @@ from warpword.training.evaluation import run_report
 from warpword.training.evaluation.report import as_text
 from warpword.training.evaluation.scores import listen, summarise
 from warpword.training.fit.calibration import calibrate, with_feature_statistics
-from warpword.training.fit.inheritance import choose_inventory, fingerprint, provenance
+from warpword.training.fit.inheritance import (
+    adds_words,
+    choose_inventory,
+    fingerprint,
+    for_new_words,
+    provenance,
+)
 from warpword.training.fit.lexicon import Lexicon
 from warpword.training.fit.network import Network
 from warpword.training.fit.objective import Objective
@@ -114,6 +120,8 @@ def train(
     spare_filler = bool(init and init.inventory == lexicon.inventory and init.inventory.sounds)
     spare_filler = spare_filler and only_words
     rehearsal = Rehearsal(unpruned or init, options.device) if init and spare_filler else None
+    if init and not spare_filler and adds_words(lexicon.inventory, init):
+        options = for_new_words(options)
     checkpoints = [out.with_name(f"{out.name}.{stage}.checkpoint") for stage in (1, 2)]
     history: list[dict[str, float]] = []
     sources = fingerprint(init), fingerprint(unpruned), validation, noise, list(rooms)

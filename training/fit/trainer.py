@@ -46,6 +46,7 @@ class TrainingOptions:
     device: str = "cpu"
     dtw: BackendName = "numba"
     learning_rate: float = 4e-3
+    template_haste: float = 1.0  # how many times as fast the templates and springs learn
     weight_decay: float = 0.05
     batch_frames: int = 1500  # for each process
     architecture: Architecture = field(default_factory=Architecture)
@@ -76,7 +77,7 @@ class Trainer:
         self.network, self.objective, self.options = network.to(options.device), objective, options
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
-        self.optimiser = Optimiser(network, options.weight_decay)
+        self.optimiser = Optimiser(network, options.weight_decay, options.template_haste)
         self.history: list[dict[str, float]] = []
         self._weights = list(network.parameters())
         self._means = list(self.average.parameters())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from support import SEVEN
 
 from warpword.model.audio.load import load_audio
@@ -12,9 +13,11 @@ from warpword.model.dtw import graph
 from warpword.model.dtw.inventory import BROKEN
 from warpword.model.enrolment import enrol
 from warpword.training.data.manifests import Clip
-from warpword.training.fit.inheritance import choose_inventory
+from warpword.training.fit.inheritance import adds_words, choose_inventory, for_new_words
 from warpword.training.fit.lexicon import Lexicon
 from warpword.training.fit.network import Network
+from warpword.training.fit.objective import Objective
+from warpword.training.fit.trainer import Trainer, TrainingOptions
 from warpword.training.recipe.stages import english
 
 
@@ -53,6 +56,38 @@ def test_training_starts_from_an_adapted_word_as_it_is(recognizer):
     network.start_from(adapted)
     np.testing.assert_allclose(network.vectors().detach(), adapted.vectors, atol=1e-5)
     np.testing.assert_allclose(network.springs().detach(), adapted.springs, atol=1e-5)
+
+
+def test_words_are_new_until_training_has_made_their_templates(recognizer):
+    bundled, samples = recognizer.model, load_audio(SEVEN)
+    adapted, _ = enrol.enroll(recognizer, [enrol.Example("seven", samples, "a")], "adapt")
+    recorded, _ = enrol.enroll(recognizer, [enrol.Example("sieben", samples, "a")])
+    typed, _ = enrol.enroll(recognizer, typed=["stop"])
+    assert not adds_words(chosen(bundled, "one", "twenty"), bundled)
+    assert not adds_words(chosen(adapted, "seven"), adapted)
+    assert adds_words(chosen(bundled, "one", "stop"), bundled)
+    assert adds_words(chosen(recorded, "sieben"), recorded)
+    assert adds_words(chosen(typed, "stop"), typed)
+
+
+def test_new_words_hasten_the_templates_and_not_the_layers(recognizer):
+    model = recognizer.model
+
+    def moves(options):
+        network = Network(model.architecture, lexicon := Lexicon(model.inventory))
+        network.start_from(model)
+        trainer = Trainer(network, Objective(lexicon, options.chosen_loss(), "numba"), options)
+        for weight in network.parameters():
+            weight.grad = torch.ones_like(weight)
+        weights = network.offsets, network.stiffness, network.tdnn.stem.weight
+        before = [weight.detach().clone() for weight in weights]
+        trainer.optimiser.step(1e-3)
+        return np.array(
+            [(w.detach() - b).abs().mean() for w, b in zip(weights, before, strict=True)]
+        )
+
+    ratios = moves(for_new_words(TrainingOptions())) / moves(TrainingOptions())
+    np.testing.assert_allclose(ratios, [10, 10, 1], rtol=0.01)
 
 
 def test_the_broken_sound_spells_only_broken_words():
