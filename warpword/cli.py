@@ -30,16 +30,7 @@ TYPES = {
     "string": (str, "TEXT"),
     "list": (str, "A,B"),
 }
-TRAINING_PACKAGES = (
-    "librosa",
-    "onnx",
-    "onnxscript",
-    "scipy",
-    "torch",
-    "torchaudio",
-    "tqdm",
-    "matplotlib",
-)
+TRAINING_PACKAGES = ("librosa", "onnx", "onnxscript", "scipy", "torch", "tqdm", "matplotlib")
 
 
 def _list(text: str) -> list[str]:

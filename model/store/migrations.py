@@ -1,4 +1,4 @@
-"""Bring the description in an older model file up to date. No other code knows an old format."""
+"""Bring the description in an older model file up to date."""
 
 from collections.abc import Callable
 from typing import Any

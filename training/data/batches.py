@@ -78,7 +78,7 @@ class Examples:
 
     def plain(self) -> Iterator[Example]:
         for clip in self.clips:
-            bands = self._bands(self.store[clip.path])
+            bands = self.filterbank(self.store[clip.path])
             yield Example(bands, clip.words, np.zeros(len(bands[::STRIDE])))
 
     def augmented(self, rng: Generator) -> Iterator[Example]:
@@ -101,7 +101,7 @@ class Examples:
         speech = speech.padded(0, max(0, 4 * WINDOW_SAMPLES - len(speech.samples)))
         heard = self.channel(rng, speech.samples)
         (clean, words, spans), heard = mishaps.befall(rng, speech, heard, self.damage)
-        bands = self._bands(heard)
+        bands = self.filterbank(heard)
         if self.accents and rng.random() < self.accents:
             bands = accented(rng, bands)
         bands, origins = augment.warp_and_mask(rng, bands, self.warping)
@@ -114,11 +114,6 @@ class Examples:
             near = maximum_filter1d(loud, 2 * CONSONANT_FRAMES + 1)
             voicing[inside & near & (levels > QUIET_DB + 5)] = ALIGNED_VOICING
         return Example(bands, words, voicing)
-
-    def _bands(self, samples: np.ndarray) -> np.ndarray:
-        # oneDNN would build a kernel for each new length, which takes longer than the work.
-        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
-            return self.filterbank(torch.from_numpy(samples)).numpy().T
 
     def batches(self, examples: Iterable[Example], frames: int) -> Iterator[Batch]:
         """Group examples into batches of at least `frames` frames."""

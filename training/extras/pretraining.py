@@ -119,7 +119,7 @@ def excerpts(
     while True:
         chosen = rng.choice(len(clips), BATCH_SECONDS, p=seconds / seconds.sum())
         parts = [excerpt(rng, store.halves(clips[i].path), RATE_HZ) for i in chosen]
-        yield torch.cat([filterbank(torch.from_numpy(part)) for part in parts], 1)
+        yield torch.from_numpy(np.concatenate(list(map(filterbank, parts)))).T
 
 
 def pretrain(clips: Sequence[Clip], out: Path, steps: int = STEPS, seed: int = 0) -> None:

@@ -1,4 +1,4 @@
-"""The filterbank, the TDNN and the distances as one ONNX graph, with 8-bit matrices."""
+"""The TDNN and the distances as one ONNX graph, with 8-bit matrices."""
 
 import logging
 import tempfile
@@ -11,11 +11,9 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 from torch.export import Dim
 
-from warpword.model.acoustic.architecture import STRIDE, WINDOW_SAMPLES, Architecture
-from warpword.model.acoustic.filterbank import Filterbank
+from warpword.model.acoustic.architecture import Architecture
 from warpword.model.acoustic.tdnn import TDNN
 from warpword.model.acoustic.templates import unit_distances
-from warpword.model.audio.load import RATE_HZ
 
 
 class _Served(nn.Module):
@@ -23,13 +21,11 @@ class _Served(nn.Module):
 
     def __init__(self, architecture: Architecture, tdnn: TDNN) -> None:
         super().__init__()
-        self.filterbank, self.tdnn = Filterbank(architecture), tdnn
-        self.scale = architecture.scale
+        self.tdnn, self.scale = tdnn, architecture.scale
 
-    def forward(self, samples: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        bands = self.filterbank(samples)
-        features = self.tdnn(bands)
-        return unit_distances(features, vectors, self.scale), features, bands.T[::STRIDE]
+    def forward(self, bands: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.tdnn(bands.T)
+        return unit_distances(features, vectors, self.scale), features
 
 
 def _quantised(proto: onnx.ModelProto) -> onnx.ModelProto:
@@ -46,10 +42,10 @@ def export(architecture: Architecture, tdnn: TDNN) -> bytes:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
                 _Served(architecture, tdnn).eval(),
-                (torch.zeros(RATE_HZ), torch.zeros(7, architecture.dimension)),
-                input_names=["samples", "vectors"],
-                output_names=["distances", "features", "bands"],
-                dynamic_shapes=({0: Dim("samples", min=WINDOW_SAMPLES)}, {0: Dim("units")}),
+                (torch.zeros(99, architecture.bands), torch.zeros(7, architecture.dimension)),
+                input_names=["bands", "vectors"],
+                output_names=["distances", "features"],
+                dynamic_shapes=({0: Dim("hops")}, {0: Dim("units")}),
                 dynamo=True,
                 optimize=False,
                 opset_version=18,

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from support import FIXTURES, PIN
 
 from warpword.model.acoustic import encoder
@@ -38,7 +37,7 @@ def test_training_and_serving_compute_the_same_distances(network, unrounded):
     """Even when training packs the clip between others."""
     clips = [load_audio(PIN)[cut] for cut in (slice(4000, 4777), slice(None), slice(5000, 9001))]
     filterbank = Filterbank(network.architecture)
-    bands = [filterbank(torch.from_numpy(clip)).numpy().T for clip in clips]
+    bands = [filterbank(clip) for clip in clips]
     examples = [Example(frames, (), np.zeros(len(frames[::2]))) for frames in bands]
     (batch,) = Examples([], AudioStore(), Channel(), network.architecture).batches(examples, 999)
     distances = network(batch.bands, batch.mask)[0].detach().numpy()

@@ -59,7 +59,7 @@ def test_a_run_leaves_its_metrics_and_a_report(trained):
 @pytest.mark.parametrize("loss", ["nll", "perceptron"])
 def test_the_loss_prefers_the_truth_and_reaches_every_weight(bundled, loss):
     network, lexicon = bundled
-    bands = Filterbank(network.architecture)(torch.from_numpy(load_audio(PIN)))
+    bands = torch.from_numpy(Filterbank(network.architecture)(load_audio(PIN))).T
     frames = len(bands.T[::2])
 
     def loss_of(text, dtw="numba"):
