@@ -55,14 +55,17 @@ def _megabytes(server: Server) -> int:
     return round(psutil.Process(server.process.pid).memory_info().rss / 1e6)
 
 
-def _wrk(url: str, folder: Path, request: httpx.Request, connections: int = 8) -> list[str]:
+def _wrk(
+    url: str, folder: Path, request: httpx.Request, connections: int = 8, seconds: int = 5
+) -> list[str]:
     (body := folder / "body").write_bytes(request.read())
     kind = request.headers.get("content-type", "audio/wav")
     (script := folder / "post.lua").write_text(
         f'wrk.method = "POST"; wrk.headers["Content-Type"] = "{kind}"\n'
         f'wrk.body = io.open([[{body}]], "rb"):read("*a")'
     )
-    return ["wrk", "-t1", f"-c{connections}", "-d5s", "-s", str(script), f"{url}/v1/recognize"]
+    load = "-t1", f"-c{connections}", f"-d{seconds}s"
+    return ["wrk", *load, "-s", str(script), f"{url}/v1/recognize"]
 
 
 def _run(command: list[str]) -> tuple[float, int]:
@@ -77,9 +80,16 @@ def _cpu_seconds(server: Server) -> float:
     return sum(psutil.Process(server.process.pid).cpu_times()[:2])
 
 
+def _served_ms(server: Server, command: list[str]) -> float:
+    """The worker's CPU time for each of the command's requests."""
+    before = _cpu_seconds(server)
+    _, count = _run(command)
+    return 1000 * (_cpu_seconds(server) - before) / count
+
+
 def throughput(server: Server, folder: Path) -> Iterator[Row]:
     clip, port = wav(soundfile.read(SEVEN)[0][:RATE], RATE), free_port()
-    recognizer = Recognizer.load()
+    called = partial(Recognizer.load().recognize, clip)
     bare = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "uvicorn", "benchmarks.load:empty", f"--port={port}"]
     with running([*command, "--log-level=warning"]):
@@ -92,10 +102,10 @@ def throughput(server: Server, folder: Path) -> Iterator[Row]:
             (ours, _), (most, _) = (_run(_wrk(url, folder, request)) for url in (server.url, bare))
             figure = f"{ours:.0f} a second; 1/{most / ours:.1f} of an empty handler's {most:.0f}"
             yield [f"1 s clips, {name}", figure]
-            before = _cpu_seconds(server)
-            _, count = _run(_wrk(server.url, folder, request, connections=1))
-            served = 1000 * (_cpu_seconds(server) - before) / count
-            direct = cpu_ms(partial(recognizer.recognize, clip), 2000)
+            alone = _wrk(server.url, folder, request, connections=1, seconds=1)
+            # In turns, so that drift falls on both.
+            turns = [[_served_ms(server, alone), cpu_ms(called, 400)] for _ in range(9)]
+            served, direct = np.median(turns, axis=0)
             figure = f"{served:.2f} ms; {served / direct:.2f} times the Python call's {direct:.2f}"
             yield [f"The worker's CPU for one, {name}", figure]
 
