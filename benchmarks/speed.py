@@ -2,9 +2,8 @@
 
 import io
 import tracemalloc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import batched
 
 import av
 import numpy as np
@@ -23,17 +22,9 @@ from warpword.model.options import Options
 from warpword.model.store.modelfile import Model
 from warpword.training.data.augment import trim
 
-WHISPER_CLIPS, TURN_CLIPS = 12, 20
+WHISPER_CLIPS = 12
 
 recognizer = Recognizer.load()
-
-
-def _in_turns(engines: Sequence[Callable[[bytes], object]], files: list[bytes]) -> np.ndarray:
-    """CPU ms (engines, files). The turns are short, so that drift falls on all engines alike."""
-    turns = batched(files, TURN_CLIPS, strict=False)
-    return np.hstack(
-        [[[cpu_ms(partial(e, file)) for file in turn] for e in engines] for turn in turns]
-    )
 
 
 def beside_peers() -> Iterator[Row]:
@@ -42,7 +33,9 @@ def beside_peers() -> Iterator[Row]:
         files = [prepared(*soundfile.read(clip.path)) for clip in clips(name)]
         engines = recognizer.recognize, PocketSphinx(one_digit=name != "test-strings")
         engines[0](files[0])
-        times = np.median([_in_turns(engines, files) for _ in range(5)], axis=0)
+        # Three passes each, in turn, so that drift falls on both.
+        passes = [[[cpu_ms(partial(e, file)) for file in files] for e in engines] for _ in range(3)]
+        times = np.median(passes, axis=0)
         tiny = [cpu_ms(partial(whisper, file)) for file in files[:: len(files) // WHISPER_CLIPS]]
         for average in (np.median, np.mean):
             ours, sphinx, slow = map(average, (*times, tiny))
