@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from timeit import timeit
 
 import numba
 import numpy as np
@@ -83,6 +84,15 @@ def _training() -> Iterator[Row]:
     versus = f"the TDNN's forward and backward, {tdnn:.3g}"
     for name, ms in (("with augmentation", whole), ("with augmentation on another core", step)):
         yield [f"A training step, {name}", f"{ms:.3g}", versus, f"{tdnn / ms:.2f}x"]
+
+    def elapsed_ms(threads: int, batch: Batch) -> float:
+        torch.set_num_threads(threads)
+        return 1000 * timeit(lambda: trainer.step(batch, 0, 1), number=1)
+
+    turns = [(elapsed_ms(2, batch), elapsed_ms(1, batch)) for batch in islice(batches, STEPS)]
+    two, one = np.median(turns, 0)
+    yield ["That step on two threads, by the clock", f"{two:.3g}", f"one thread, {one:.3g}",
+           f"{one / two:.2f}x"]  # fmt: skip
 
 
 def rows() -> Iterator[Row]:

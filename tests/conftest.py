@@ -13,6 +13,8 @@ from warpword.service.settings import Settings
 from warpword.training.data.manifests import read_clips
 from warpword.training.fit import pipeline
 
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side, and so do commands they start
+
 
 @pytest.fixture(scope="session")
 def recognizer():

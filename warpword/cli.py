@@ -30,7 +30,9 @@ TYPES = {
     "string": (str, "TEXT"),
     "list": (str, "A,B"),
 }
-TRAINING_PACKAGES = ("librosa", "onnx", "onnxscript", "scipy", "torch", "tqdm", "matplotlib")
+TRAINING_PACKAGES = (
+    "joblib", "librosa", "matplotlib", "onnx", "onnxscript", "scipy", "torch", "tqdm",
+)  # fmt: skip
 
 
 def _list(text: str) -> list[str]:

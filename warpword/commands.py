@@ -133,7 +133,7 @@ def pretrain(options: Namespace) -> None:
     from warpword.training.extras import pretraining
     from warpword.training.fit import pipeline
 
-    pipeline.use_one_thread()
+    pipeline.choose_threads()
     pretraining.pretrain(
         read_sounds(options.audio), options.out, **_given(options, "steps", "seed")
     )
@@ -145,7 +145,7 @@ def prune(options: Namespace) -> None:
     from warpword.training.fit import pipeline
 
     model, clips = _recognizer(options).model, read_clips(options.data)
-    pipeline.use_one_thread()
+    pipeline.choose_threads()
     smaller = pruning.prune(model, clips, options.keep, options.by)
     _fit(options, clips, smaller, model, learning_rate=pruning.RETRAINING_RATE)
 

@@ -1,18 +1,28 @@
-"""Make batches ahead of the trainer, on another core where there is one."""
+"""Share the cores between the trainer and the workers that make its batches ahead of it."""
 
-import os
+import sys
 from collections.abc import Iterator
 
 import numpy as np
 import torch
+from joblib import cpu_count
 from torch.utils.data import DataLoader, Dataset
 
 from warpword.training.data.batches import Batch, Examples
 
+MAX_THREADS = 4  # a step's matrices are small, and its DTW runs on one
 
-def cores() -> int:
-    """How many this process may use. Only Linux can say, and only there is forking safe."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+
+def step_threads() -> int:
+    """Half the cores. Torch's threads spin while they wait, so each needs a core to itself."""
+    return max(1, min(cpu_count() // 2, MAX_THREADS))
+
+
+def batch_workers(processes: int) -> int:
+    """For each process. A batch takes a third of a step's work. Forking is safe only on Linux."""
+    if sys.platform != "linux" or cpu_count() < 2 * processes:
+        return 0
+    return -(-torch.get_num_threads() // 2)
 
 
 class _Steps(Dataset):
@@ -25,16 +35,16 @@ class _Steps(Dataset):
 
 
 def step_batches(
-    examples: Examples, frames: int, steps: range, seeds: tuple[int, ...], in_worker: bool
+    examples: Examples, frames: int, steps: range, seeds: tuple[int, ...], workers: int
 ) -> Iterator[Batch]:
     """A batch for each step. It depends on the seeds and the step alone, not on who makes it."""
     loader = DataLoader(
         _Steps(examples, frames, seeds),
         batch_size=None,
         sampler=steps,
-        num_workers=int(in_worker),
+        num_workers=workers,
         collate_fn=lambda batch: batch,
-        multiprocessing_context="fork" if in_worker else None,
+        multiprocessing_context="fork" if workers else None,
         generator=torch.Generator(),
     )
     return iter(loader)

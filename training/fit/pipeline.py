@@ -15,7 +15,7 @@ from warpword.model.errors import DataError
 from warpword.model.options import Options
 from warpword.model.recognizer import Recognizer
 from warpword.model.store.modelfile import Model, save_model
-from warpword.training.data import augment, dataset
+from warpword.training.data import augment, dataset, workers
 from warpword.training.data.batches import Examples
 from warpword.training.data.manifests import Clip
 from warpword.training.evaluation import run_report
@@ -41,15 +41,15 @@ FEW_CLIPS = 100  # held out; with fewer, a first model's calibration is better t
 log = logging.getLogger(__name__)
 
 
-def use_one_thread() -> None:
-    if "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(1)  # more gain nothing at this size, and stall on a busy machine
+def choose_threads() -> None:
+    if "OMP_NUM_THREADS" not in os.environ:  # torchrun sets it for several processes
+        torch.set_num_threads(workers.step_threads())
 
 
 @contextmanager
 def process_group(device: str) -> Iterator[None]:
     """Join the other processes, where torchrun started several."""
-    use_one_thread()
+    choose_threads()
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:

@@ -20,7 +20,7 @@ from warpword.model.dtw import BackendName
 from warpword.model.errors import DataError
 from warpword.model.store.atomic import atomic_write
 from warpword.training.data.batches import Batch, Examples
-from warpword.training.data.workers import cores, step_batches
+from warpword.training.data.workers import batch_workers, step_batches
 from warpword.training.fit import collapse
 from warpword.training.fit.losses import LOSSES, Loss
 from warpword.training.fit.network import Network
@@ -99,8 +99,8 @@ class Trainer:
         run = hashlib.sha256(run.encode()).hexdigest()
         self._resume(checkpoint, run)
         done, total = len(self.history) * steps, options.epochs * steps
-        seeds, in_worker = (options.seed, rank), cores() >= 2 * processes
-        batches = step_batches(training, options.batch_frames, range(done, total), seeds, in_worker)
+        seeds, workers = (options.seed, rank), batch_workers(processes)
+        batches = step_batches(training, options.batch_frames, range(done, total), seeds, workers)
         with tqdm(desc="training", initial=done, total=total, disable=rank > 0 or None) as bar:
             while len(self.history) < options.epochs and not self._stalled():
                 epoch = len(self.history)

@@ -21,7 +21,7 @@ def main() -> None:
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
     logging.getLogger("warpword").setLevel(logging.INFO)
-    pipeline.use_one_thread()
+    pipeline.choose_threads()
     init = options.init and load_model(None if options.init == "bundled" else options.init)
     Recipe(options.corpus, options.voices, options.work, options.seed, init).run(options.only)
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+from joblib import cpu_count
 from tqdm import tqdm
 
 from warpword.training.data.manifests import Clip, write_manifest
-from warpword.training.data.workers import cores
 from warpword.training.recipe import phrases, voices
 
 RATE_HZ = 16_000
@@ -66,6 +66,6 @@ def synthesise(folder: Path, sizes: Mapping[str, int], voice_folder: Path, seed:
     """Write so many clips, and a manifest, for each engine or held-out split in `sizes`."""
     for name, size in sizes.items():
         (folder / name).mkdir(parents=True, exist_ok=True)
-        with ThreadPoolExecutor(cores()) as pool:
+        with ThreadPoolExecutor(cpu_count()) as pool:
             clips = pool.map(partial(_clip, folder, name, voice_folder, seed), range(size))
             write_manifest(folder / f"{name}.csv", tqdm(clips, name, size, disable=None))

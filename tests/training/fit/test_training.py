@@ -21,7 +21,7 @@ from warpword.training.data import augment, sounds
 from warpword.training.data.batches import Example, Examples
 from warpword.training.data.dataset import AudioStore
 from warpword.training.data.manifests import read_clips, read_sounds
-from warpword.training.data.workers import step_batches
+from warpword.training.data.workers import batch_workers, step_batches
 from warpword.training.fit import pipeline
 from warpword.training.fit.lexicon import Lexicon
 from warpword.training.fit.losses import LOSSES
@@ -159,12 +159,29 @@ def test_rehearsal_objects_when_other_speech_turns_into_words(recognizer, bundle
     assert scrambled(batch.bands).shape == batch.bands.shape
 
 
-def test_a_worker_makes_the_same_batches(manifest):
+def test_workers_make_the_same_batches(manifest):
     clips = (store := AudioStore()).check(read_clips(manifest)[:12])
     examples = Examples(clips, store, augment.Channel(), SMALL.architecture)
-    here, there = (
-        [batch.bands for batch in step_batches(examples, 100, range(3, 5), (0,), in_worker)]
-        for in_worker in (False, True)
+    here, *there = (
+        [batch.bands for batch in step_batches(examples, 100, range(3, 5), (0,), workers)]
+        for workers in range(3)
     )
-    torch.testing.assert_close(here, there, rtol=0, atol=0)
+    torch.testing.assert_close(there, [here, here], rtol=0, atol=0)
     assert not torch.equal(*here)
+
+
+@pytest.mark.parametrize(
+    ("cores", "processes", "threads", "forked"),
+    [(1, 1, 1, 0), (2, 1, 1, 1), (3, 1, 1, 1), (4, 1, 2, 1), (8, 1, 4, 2), (64, 1, 4, 2),
+     (2, 2, 1, 0), (8, 4, 1, 1)],
+)  # fmt: skip
+def test_training_shares_out_the_cores(monkeypatch, cores, processes, threads, forked):
+    monkeypatch.setattr("warpword.training.data.workers.cpu_count", lambda: cores)
+    monkeypatch.setattr("sys.platform", "linux")
+    if processes == 1:  # torchrun leaves it at 1, as these tests do
+        monkeypatch.delenv("OMP_NUM_THREADS")
+    try:
+        pipeline.choose_threads()
+        assert (torch.get_num_threads(), batch_workers(processes)) == (threads, forked)
+    finally:
+        torch.set_num_threads(1)
