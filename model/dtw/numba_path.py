@@ -144,9 +144,16 @@ def _chance(before: float, after: float, algebra: int) -> float:
 
 
 @compiled
-def _join(total: np.ndarray, row: np.ndarray, weights: np.ndarray, algebra: int) -> None:
-    for i in range(min(len(total), len(row))):
-        total[i] = _either(total[i], _both(row[i], weights[i], algebra), algebra)
+def _moves(
+    total: np.ndarray, rows: tuple[np.ndarray, ...], weights: tuple[np.ndarray, ...], algebra: int
+) -> None:
+    """Join staying, advancing and skipping, each a row of states and the weights of that move."""
+    (stayed, advanced, skipped), (stay, advance, skip) = rows, weights
+    for i in range(len(total)):
+        near = _either(
+            _both(stayed[i], stay[i], algebra), _both(advanced[i], advance[i], algebra), algebra
+        )
+        total[i] = _either(near, _both(skipped[i], skip[i], algebra), algebra)
 
 
 @compiled
@@ -190,10 +197,10 @@ def sweep_forward(fits: np.ndarray, steps: Steps, table: np.ndarray, trace: Trac
             trace.scales[t] = scale = 1 / _sum(here)
             for s in range(len(here)):
                 here[s] = here[s] * scale if here[s] * scale > TINY else 0.0
-        for s in range(len(here)):
+        # The first state is a node, so the first two can only be stayed in.
+        for s in range(min(2, len(here))):
             after[s] = _both(here[s], stay[s], algebra)
-        _join(after[1:], here, advance, algebra)
-        _join(after[2:], here, skip, algebra)
+        _moves(after[2:], (here[2:], here[1:], here), (stay[2:], advance[1:], skip), algebra)
         for i in range(len(exits)):
             offer = _both(here[exits[i, 0]], leaving[i], algebra)
             after[exits[i, 1]] = _either(after[exits[i, 1]], offer, algebra)
@@ -210,10 +217,11 @@ def sweep_backward(
         uses, exit_uses = np.zeros((MOVES + 1, len(unit))), np.zeros(len(exits))
     for t in range(len(fits) - 1, -1, -1):
         now, later = table[t % len(table)], table[(t + 1) % len(table)]
-        for s in range(len(now)):
+        _moves(now[:-2], (later, later[1:], later[2:]), (stay, advance, skip), algebra)
+        for s in range(max(0, len(now) - 2), len(now)):  # these have fewer states ahead
             now[s] = _both(later[s], stay[s], algebra)
-        _join(now, later[1:], advance, algebra)
-        _join(now, later[2:], skip, algebra)
+            if s + 1 < len(now):
+                now[s] = _either(now[s], _both(later[s + 1], advance[s], algebra), algebra)
         for i in range(len(exits)):
             offer = _both(later[exits[i, 1]], leaving[i], algebra)
             now[exits[i, 0]] = _either(now[exits[i, 0]], offer, algebra)
